@@ -27,12 +27,15 @@ mod buffer;
 mod camera;
 #[cfg(test)]
 mod chi_square;
+#[doc(hidden)]
+pub mod cli;
 mod error;
 mod film;
 mod formats;
 mod frame;
 mod integrator;
 mod integrity;
+pub mod job;
 mod light;
 mod material;
 pub mod math;
@@ -54,7 +57,7 @@ pub use accel::{Accelerator, Hit, Hits, Ray, Structure, Visibility};
 pub use buffer::{Buffer, MappedFile};
 pub use camera::{Camera, Orthographic, Perspective, Spherical, ThinLens};
 pub use error::{Error, Result};
-pub use film::{Crop, Filter, FilterKind, Image, ImageFormat, SampleLimit, ToneMap};
+pub use film::{Aovs, Crop, Filter, FilterKind, Image, ImageFormat, SampleLimit, ToneMap};
 pub use formats::{
     Animate, LoadOptions, LoadedModel, Model, SceneFile, load, load_with, read_bitmap, read_cameras, read_height_field,
     read_ply,
@@ -74,15 +77,15 @@ pub use medium::{Media, Medium};
 pub use method::Method;
 pub use radiosity::{Hemisphere, Patch, Progress, Radiosity, Solution};
 pub use scene::{
-    ArrayBuilder, Bounds, Builds, Editable, Element, Instance, InstanceArray, MaterialRef, Name, Opacity, Parent,
-    Prototype, Scene, ShadowOpacity, ShadowTint, Sides, Transform,
+    ArrayBuilder, Bounds, Builds, Calibration, Editable, Element, Instance, InstanceArray, Intrinsics, MaterialRef,
+    Name, Opacity, Parent, Prototype, Scene, ShadowOpacity, ShadowTint, Sides, Transform, Viewpoint,
 };
 pub use settings::Settings;
 pub use shape::{
     Cone, Cuboid, Curves, Cylinder, Disk, Displaced, Freeform, FreeformId, HeightField, HeightFieldId, Hyperboloid,
     Knots, Mesh, MeshId, Nurbs, Paraboloid, Patches, Rectangle, Shape, Sphere, Spline, Subdivision, Sweep, Torus,
 };
-pub use stage::{Axis, Framing, Lighting, Normalization, Stage, Staging, Sun, Viewpoint};
+pub use stage::{Axis, Framing, Lighting, Normalization, Spread, Stage, Staging, Sun};
 pub use systems::{Control, Rendered, Watch};
 pub use texture::{
     Bitmap, BitmapId, Channel, Curve, Encoding, ImageFilter, ImageMap, Input, Mapping, Noise, Octaves, Texture, Wrap,

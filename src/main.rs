@@ -1,7 +1,8 @@
 //! The `kadray` command.
 
-mod cli;
+mod allocator;
 
 fn main() -> std::process::ExitCode {
-    cli::run()
+    let program = std::env::current_exe().unwrap_or("kadray".into());
+    kadray::cli::run(std::env::args_os().collect(), vec![program.into()]).into()
 }

@@ -41,7 +41,30 @@ impl Allowance {
 /// The most resident memory that the process has had, mapped files included. Known on Linux only.
 pub fn peak_resident_bytes() -> Option<u64> {
     // `getrusage` is no substitute: it counts the peak of the parent from before `exec`.
-    Some(number_after(&std::fs::read_to_string("/proc/self/status").ok()?, "VmHWM:")? * 1024)
+    status_bytes("VmHWM:")
+}
+
+/// The memory that is resident now, mapped files included. Known on Linux only.
+pub fn resident_bytes() -> Option<u64> {
+    status_bytes("VmRSS:")
+}
+
+fn status_bytes(key: &str) -> Option<u64> {
+    Some(number_after(&std::fs::read_to_string("/proc/self/status").ok()?, key)? * 1024)
+}
+
+/// Makes allocations fail once they pass so many bytes. The stacks of threads that exist by now do not count.
+pub(crate) fn limit_to(bytes: u64) -> Result<()> {
+    cfg_select! {
+        target_os = "linux" => {
+            use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+            let reserved = status_bytes("VmData:").unwrap_or(0).saturating_sub(status_bytes("RssAnon:").unwrap_or(0));
+            let now = getrlimit(Resource::Data);
+            let current = Some(bytes.saturating_add(reserved).min(now.current.unwrap_or(u64::MAX)));
+            setrlimit(Resource::Data, Rlimit { current, ..now }).map_err(|error| Error::Invalid(format!("cannot limit memory: {error}")))
+        }
+        _ => Err(Error::Invalid(format!("memory can be limited to {bytes} bytes on Linux only"))),
+    }
 }
 
 fn number_after(text: &str, key: &str) -> Option<u64> {

@@ -5,7 +5,7 @@ use hecs::Entity;
 use serde::{Deserialize, Serialize};
 
 use crate::error::ensure;
-use crate::{Crop, Encoding, Filter, Result, SampleLimit};
+use crate::{Aovs, Crop, Encoding, Filter, Result, SampleLimit};
 
 /// The settings of one image.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -43,6 +43,15 @@ pub struct Settings {
     /// What 8-bit images do with bright colours before that.
     #[serde(default)]
     pub tone_map: crate::ToneMap,
+    /// The layers beside the colour.
+    #[serde(default)]
+    pub aovs: Aovs,
+    /// Whether normals are in the camera's axes (x right, y up, z towards the viewer) and not the world's.
+    #[serde(default)]
+    pub has_camera_normals: bool,
+    /// Whether Open Image Denoise, which must be installed, smooths the colour.
+    #[serde(default)]
+    pub denoise: bool,
 }
 
 impl Default for Settings {
@@ -63,6 +72,9 @@ impl Default for Settings {
             camera: None,
             encoding: Encoding::Srgb,
             tone_map: crate::ToneMap::None,
+            aovs: Aovs::empty(),
+            has_camera_normals: false,
+            denoise: false,
         }
     }
 }
@@ -91,6 +103,13 @@ impl Settings {
     /// The first pixel of the crop window, and the size of the image that it gives.
     pub fn cropped(&self) -> (UVec2, UVec2) {
         self.crop.pixels(UVec2::new(self.width, self.height))
+    }
+
+    /// Those of the film.
+    pub(crate) fn layers(&self) -> Aovs {
+        let mut layers = self.aovs & Aovs::all();
+        layers.set(Aovs::GUIDES, self.denoise);
+        layers
     }
 
     /// Refuses settings that cannot be rendered.

@@ -133,6 +133,11 @@ impl<'w> Geometry<'w> {
         self.array_of(instance).map_or(instance, |array| array.entity)
     }
 
+    /// The place among its array's records of an instance that is an element.
+    pub fn index_in_array(&self, instance: u32) -> Option<u32> {
+        self.array_of(instance).map(|array| instance - array.first)
+    }
+
     /// The row of an instance that is an element of an array.
     pub fn row(&self, instance: u32) -> Option<u32> {
         self.array_of(instance).and_then(|array| array.records.row((instance - array.first) as usize))

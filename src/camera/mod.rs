@@ -9,6 +9,7 @@ mod view;
 
 pub use orthographic::Orthographic;
 pub use perspective::Perspective;
+pub(crate) use screen::Screen;
 pub use spherical::Spherical;
 pub use thin_lens::ThinLens;
 pub(crate) use view::View;

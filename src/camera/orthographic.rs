@@ -27,7 +27,7 @@ impl Orthographic {
         Self { size, window: None, lens: None }
     }
 
-    pub(super) fn screen(&self, image_size: Vec2) -> Result<Screen> {
+    pub(crate) fn screen(&self, image_size: Vec2) -> Result<Screen> {
         ensure!(self.size > 0.0, "the size of an orthographic camera must be above 0, but is {}", self.size);
         Screen::new(self.window, self.size / 2.0, image_size)
     }

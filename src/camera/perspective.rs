@@ -35,7 +35,7 @@ impl Perspective {
         Self { is_vertical: true, ..Self::new(fov) }
     }
 
-    pub(super) fn screen(&self, image_size: Vec2) -> Result<Screen> {
+    pub(crate) fn screen(&self, image_size: Vec2) -> Result<Screen> {
         let fov = self.fov;
         ensure!(fov > 0.0 && fov < 180.0, "the field of view must be between 0 and 180 degrees, but is {fov}");
         let narrowing = if self.is_vertical { image_size.min_element() / image_size.y } else { 1.0 };

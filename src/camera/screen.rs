@@ -6,10 +6,11 @@ use crate::Result;
 use crate::error::ensure;
 use crate::math::lanes::*;
 
+#[derive(Clone, Copy)]
 pub struct Screen {
     /// The image's top left corner, and the step from one pixel to the next.
-    corner: Vec2,
-    pixel: Vec2,
+    pub corner: Vec2,
+    pub pixel: Vec2,
 }
 
 impl Screen {

@@ -16,6 +16,10 @@ pub enum Spherical {
 }
 
 impl Spherical {
+    /// Between the axes of an equirectangular camera and nerfstudio's, which has -z in the image's middle. Both ways.
+    pub(crate) const TO_NERFSTUDIO: glam::DMat3 =
+        glam::DMat3::from_cols(glam::DVec3::Z, glam::DVec3::Y, glam::DVec3::X);
+
     /// The directions at shares of the image's width and height, which a pixel filter takes a little past 0 and 1.
     #[simd]
     pub(super) fn directions<S: Simd>(self, _: S, u: F<S>, v: F<S>) -> V3<S> {

@@ -9,6 +9,7 @@ use crate::math::lanes::*;
 use crate::math::warp::Square;
 use crate::{Motion, Result};
 
+#[derive(Clone, Copy)]
 pub(crate) struct View {
     projection: Projection,
     lens: Option<ThinLens>,
@@ -18,6 +19,7 @@ pub(crate) struct View {
     motion: Option<(Motion, DAffine3)>,
 }
 
+#[derive(Clone, Copy)]
 enum Projection {
     Perspective(Screen),
     Orthographic(Screen),
@@ -45,6 +47,25 @@ impl View {
             to_world: to_world.matrix3.as_mat3(),
             motion: motion.map(|motion| (*motion, *to_world)),
         })
+    }
+
+    /// The same without depth of field.
+    pub fn pinhole(&self) -> Self {
+        Self { lens: None, ..*self }
+    }
+
+    /// The camera's x, y and z, of unit length.
+    pub fn axes(&self) -> Mat3 {
+        let Mat3 { x_axis, y_axis, z_axis } = self.to_world;
+        Mat3::from_cols(x_axis.normalize(), y_axis.normalize(), z_axis.normalize())
+    }
+
+    /// How fast a ray leaves the camera's plane. A camera that sees all around has none, so its depth is the distance.
+    pub fn depth_per_distance(&self, direction: Vec3) -> f32 {
+        match self.projection {
+            Projection::Spherical(..) => 1.0,
+            _ => -direction.dot(self.to_world.z_axis.normalize()),
+        }
     }
 
     /// Whether rays depend on the point of the lens.

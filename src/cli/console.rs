@@ -2,7 +2,8 @@
 
 use std::io::{self, ErrorKind, Write};
 
-use kadray::{Error, Result};
+use crate::job::Event;
+use crate::{Error, Result};
 
 pub fn print(text: &str) -> Result<()> {
     let mut stdout = io::stdout().lock();
@@ -20,8 +21,11 @@ pub fn say(message: &str) {
     let _ = writeln!(io::stderr(), "{harmless}");
 }
 
-pub fn list(label: &str, messages: &[String]) {
-    for message in messages {
-        say(&format!("{label}: {message}"));
+/// Substitutions change the picture, so they show even when quiet.
+pub fn listener(quiet: bool) -> impl Fn(Event) + Sync {
+    move |event| match event {
+        Event::Remark(line) if !quiet => say(line),
+        Event::Substitution(line) => say(&format!("approximated: {line}")),
+        _ => {}
     }
 }

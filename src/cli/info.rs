@@ -1,26 +1,30 @@
 //! `kadray info`.
 
-use kadray::{Result, SceneFile, SceneInfo};
 use serde_json::{Value, json};
 
 use super::args::InfoOptions;
-use super::{console, input, stats, units};
+use super::console;
+use crate::job::{Hooks, report, units};
+use crate::{Result, SceneFile, SceneInfo};
 
 pub fn run(options: &InfoOptions) -> Result<()> {
-    let mut file = input::load(&options.scene, &options.common, &options.common.load_options(None))?;
+    // Exiting frees a large scene much sooner than dropping it.
+    let file = Box::leak(Box::new(options.common.load(&options.scene, None)?));
+    Hooks { listen: Some(&console::listener(options.common.quiet)), ..Hooks::default() }.tell_of_loading(file);
+    options.common.frame(file)?;
     if options.verify {
         file.scene.verify()?;
     }
     file.scene.discard_mesh_sources();
     let info = file.scene.prepare()?.info();
-    console::print(&if options.json { format!("{:#}\n", as_json(&info, &file)) } else { as_table(&info) })
+    console::print(&if options.json { format!("{:#}\n", as_json(&info, file)) } else { as_table(&info) })
 }
 
 fn as_json(info: &SceneInfo, file: &SceneFile) -> Value {
     let tree = &info.kd_tree;
     json!({
-        "counts": stats::counts(info),
-        "bytes": stats::bytes(info),
+        "counts": report::counts(info),
+        "bytes": report::bytes(info),
         "accelerator": info.accelerator.to_string(),
         "pack_bytes": info.pack_bytes,
         "substitutions": file.substitutions,
@@ -44,7 +48,7 @@ fn as_table(info: &SceneInfo) -> String {
         ("instanced triangles", units::count(info.instanced_triangles)),
         ("lights", units::count(info.lights)),
     ];
-    let parts = stats::byte_counts(info);
+    let parts = report::byte_counts(info);
     let mut memory = parts.map(|(name, bytes)| (name, units::bytes(bytes))).to_vec();
     memory.push(("total", units::bytes(parts.iter().map(|part| part.1).sum())));
     memory.extend(info.pack_bytes.map(|bytes| ("mapped from a pack of", units::bytes(bytes))));

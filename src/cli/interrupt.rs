@@ -1,29 +1,36 @@
-//! Ctrl-C. It ends the process at once, unless there is a progress bar or a temporary file to clear away.
+//! Ctrl-C and SIGTERM. They end the process at once until there is work to save, and from then on raise a flag.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, LazyLock};
 
-use kadray::{Error, Result};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
 
-use super::{EXIT_INTERRUPTED, console};
+use super::EXIT_INTERRUPTED;
 
-static REQUESTED: AtomicBool = AtomicBool::new(false);
-/// Held by work that must not be cut off.
-static DEFERRED: Mutex<()> = Mutex::new(());
+pub static REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+pub static MAY_EXIT: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| Arc::new(true.into()));
 
 pub fn listen() {
-    // Without a handler Ctrl-C still ends the process, which is no reason to refuse the job.
-    let _ = ctrlc::set_handler(|| {
-        REQUESTED.store(true, Ordering::SeqCst);
-        if let Ok(_no_work_starts) = DEFERRED.try_lock() {
-            console::say("interrupted");
-            std::process::exit(EXIT_INTERRUPTED.into());
-        }
-    });
+    for signal in [SIGINT, SIGTERM] {
+        // Without a handler the signal still ends the process, which is no reason to refuse the job.
+        let _ = flag::register_conditional_shutdown(signal, EXIT_INTERRUPTED.into(), MAY_EXIT.clone());
+        let _ = flag::register(signal, REQUESTED.clone());
+    }
 }
 
-/// While `work` runs, Ctrl-C only raises the flag that it is given. If Ctrl-C came earlier, it does not run.
-pub fn deferred<T>(work: impl FnOnce(&AtomicBool) -> Result<T>) -> Result<T> {
-    let _guard = DEFERRED.lock().unwrap_or_else(PoisonError::into_inner);
-    if REQUESTED.load(Ordering::SeqCst) { Err(Error::Cancelled) } else { work(&REQUESTED) }
+pub fn defer() {
+    MAY_EXIT.store(false, SeqCst);
+}
+
+pub fn is_requested() -> bool {
+    REQUESTED.load(SeqCst)
+}
+
+/// Does what the signals do.
+pub fn raise() {
+    REQUESTED.store(true, SeqCst);
+    if MAY_EXIT.load(SeqCst) {
+        std::process::exit(EXIT_INTERRUPTED.into());
+    }
 }

@@ -1,60 +1,73 @@
 //! The command line: parses it, runs one command and turns the outcome into an exit status.
 
-mod allocator;
 mod args;
+mod batch;
 mod console;
-mod destination;
-mod frames;
 mod info;
-mod input;
 mod interrupt;
 mod pack;
 mod progress;
-mod radiosity;
-mod render;
-mod stats;
-mod units;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
+use std::mem::ManuallyDrop;
 
 use clap::{CommandFactory, Parser};
-use kadray::{Error, Result};
 
-use args::{Arguments, Command};
+use self::args::{Arguments, Command};
+use self::progress::ProgressBar;
+use crate::job::options::Threads;
+use crate::job::{self, Hooks, Runner};
+use crate::{Control, Error, Result};
 
 /// Wrong usage is 2, which clap sees to.
-const EXIT_FAILED: u8 = 1;
+pub const EXIT_FAILED: u8 = 1;
 const EXIT_INTERRUPTED: u8 = 130;
 
-pub fn run() -> ExitCode {
-    match execute(&Arguments::parse()) {
-        Ok(()) => ExitCode::SUCCESS,
+/// Gives the exit status. It takes over the process's signals and its thread pool, and frees little, so the process
+/// should end with it. `relaunch` is the command that starts kadray again.
+pub fn run(arguments: Vec<OsString>, relaunch: Vec<OsString>) -> u8 {
+    let arguments = match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => arguments,
+        Err(usage) => return usage.print().map_or(EXIT_FAILED, |()| usage.exit_code() as u8),
+    };
+    interrupt::listen();
+    match execute(&arguments.command, &relaunch) {
+        Ok(()) => 0,
         Err(Error::Cancelled) => {
-            console::say("interrupted");
-            EXIT_INTERRUPTED.into()
+            console::say("interrupted; --resume goes on from here");
+            EXIT_INTERRUPTED
         }
         Err(error) => {
             console::say(&format!("error: {error}"));
-            EXIT_FAILED.into()
+            EXIT_FAILED
         }
     }
 }
 
-fn execute(arguments: &Arguments) -> Result<()> {
-    interrupt::listen();
-    match &arguments.command {
-        Command::Render(options) => {
-            start_threads(options.common.threads)?;
-            render::run(options)
+fn execute(command: &Command, relaunch: &[OsString]) -> Result<()> {
+    match command {
+        Command::Render(job) => {
+            start_threads(&job.common.threads)?;
+            // Exiting frees a large scene much sooner than dropping it.
+            let runner = ManuallyDrop::new(Runner::for_one_job());
+            let report = with_hooks(job.common.quiet, |hooks| runner.run(job, hooks))?;
+            console::listener(job.common.quiet)(job::Event::Remark(&report.summary()));
+            Ok(())
         }
-        Command::Pack(options) => {
-            start_threads(options.common.threads)?;
-            pack::run(options)
+        Command::Batch(options) if options.worker => {
+            start_threads(&options.threads).and_then(|()| batch::work(options))
         }
-        Command::Info(options) => {
-            start_threads(options.common.threads)?;
-            info::run(options)
+        Command::Batch(options) => batch::run(options, relaunch),
+        Command::Merge(options) => {
+            start_threads(&options.threads)?;
+            interrupt::defer();
+            job::merge(&options.parts, &options.output)?;
+            let summary = format!("{}: {} parts", options.output.display(), options.parts.len());
+            console::listener(options.quiet)(job::Event::Remark(&summary));
+            Ok(())
         }
+        Command::Pack(options) => start_threads(&options.common.threads).and_then(|()| pack::run(options)),
+        Command::Info(options) => start_threads(&options.common.threads).and_then(|()| info::run(options)),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut Arguments::command(), "kadray", &mut script);
@@ -63,9 +76,21 @@ fn execute(arguments: &Arguments) -> Result<()> {
     }
 }
 
-fn start_threads(count: Option<u16>) -> Result<()> {
+/// With messages, a progress bar and Ctrl-C.
+fn with_hooks<T>(quiet: bool, work: impl FnOnce(&Hooks) -> T) -> T {
+    let (bar, say) = (ProgressBar::on_terminal(quiet), console::listener(quiet));
+    let progress = |done, total| bar.iter().for_each(|bar| bar.update(done, total));
+    let listen = |event: job::Event| {
+        bar.iter().filter(|_| !matches!(event, job::Event::Saved)).for_each(ProgressBar::erase);
+        say(event);
+    };
+    let control = Control { progress: bar.as_ref().map(|_| &progress as _), cancel: Some(&interrupt::REQUESTED) };
+    work(&Hooks { control, listen: Some(&listen), may_exit: Some(&interrupt::MAY_EXIT), ..Hooks::default() })
+}
+
+fn start_threads(wanted: &Threads) -> Result<()> {
     rayon::ThreadPoolBuilder::new()
-        .num_threads(count.map_or(0, usize::from))
+        .num_threads(wanted.threads.map_or_else(job::allotted_threads, usize::from))
         .build_global()
         .map_err(|error| Error::Invalid(format!("cannot start the threads: {error}; ask for fewer with --threads")))
 }

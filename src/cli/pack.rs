@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::time::Instant;
 
-use kadray::{Error, LoadOptions, Result, output_file};
-
 use super::args::PackOptions;
-use super::{console, destination, input, interrupt, radiosity, units};
+use super::{console, interrupt, with_hooks};
+use crate::job::{destination, units};
+use crate::{Error, Result, Watch, output_file};
 
 pub fn run(options: &PackOptions) -> Result<()> {
     let started = Instant::now();
@@ -15,17 +15,21 @@ pub fn run(options: &PackOptions) -> Result<()> {
         return Err(Error::File { path, message: "the name of a pack must end in .kpack".into() });
     }
     destination::keep_apart(&path, &options.scene, "the scene")?;
-    interrupt::deferred(|_| output_file::check(&path))?;
+    output_file::check(&path)?;
 
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let load_options =
-        LoadOptions { scratch: Some(folder.into()), ..options.common.load_options(options.overrides.size) };
-    let mut file = input::load(&options.scene, &options.common, &load_options)?;
-    destination::spare(&path, &file.inputs)?;
+    // Exiting frees a large scene much sooner than dropping it.
+    let file = Box::leak(Box::new(options.common.load(&options.scene, Some(folder))?));
+    destination::Inputs::new(&options.scene, &file.inputs).spare(&path)?;
     options.overrides.apply(&mut file.settings)?;
-    radiosity::solve(&mut file, options.common.quiet, None)?;
+    options.common.frame(file)?;
+    with_hooks(options.common.quiet, |hooks| {
+        hooks.tell_of_loading(file);
+        hooks.solve_radiosity(&mut file.scene, &file.settings, Watch { control: hooks.control, after_pass: None })
+    })?;
     let info = file.scene.prepare()?.info();
-    interrupt::deferred(|_| file.save_pack(&path))?;
+    interrupt::defer();
+    file.save_pack(&path)?;
     if !options.common.quiet {
         console::say(&format!(
             "{}: {} triangles and {} instances, {} in {}",

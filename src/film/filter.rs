@@ -74,6 +74,7 @@ impl FilterKind {
 }
 
 /// A filter along one axis, as a table for sampling.
+#[derive(Clone)]
 pub(crate) struct FilterTable {
     /// For each of equal shares of the filter's absolute weight: where it starts, its width and its sign.
     shares: Vec<[f32; 4]>,
@@ -82,11 +83,15 @@ pub(crate) struct FilterTable {
 impl FilterTable {
     const SHARES: usize = 1024;
 
+    pub fn even(radius: f32) -> Self {
+        Self { shares: vec![[-radius, 2.0 * radius, 1.0, 0.0]] }
+    }
+
     pub fn new(kind: FilterKind, radius: f32) -> Result<Self> {
         const STEPS: usize = 8 * FilterTable::SHARES;
         ensure!((0.0..=1024.0).contains(&radius), "the radius of the pixel filter must be from 0 to 1024 pixels");
         if kind == FilterKind::Box || radius == 0.0 {
-            return Ok(Self { shares: vec![[-radius, 2.0 * radius, 1.0, 0.0]] });
+            return Ok(Self::even(radius));
         }
         let place = |step: f64| ((2.0 * step / STEPS as f64 - 1.0) * f64::from(radius)) as f32;
         let weights: Vec<f64> = (0..STEPS).map(|step| kind.weight(place(step as f64 + 0.5), radius).into()).collect();

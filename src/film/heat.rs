@@ -2,21 +2,22 @@
 
 use glam::Vec3;
 
-use crate::{Encoding, Image};
+use crate::{Aovs, Encoding, Image};
 
 /// Black through blue, purple and orange to pale yellow, as sRGB. It gets lighter all the way.
 const RAMP: [[f32; 3]; 6] =
     [[0.0, 0.0, 0.0], [0.1, 0.1, 0.55], [0.55, 0.1, 0.6], [0.9, 0.3, 0.25], [1.0, 0.7, 0.1], [1.0, 1.0, 0.8]];
 
 impl Image {
-    /// The red channel as a heat map, and the amount that gets the lightest colour. One pixel in 200 may have more.
+    /// The [cost](Aovs::COST) as a heat map, and the amount that gets the lightest colour. One pixel in 200 may have more.
     pub fn heat_map(&self) -> (Self, f32) {
-        let mut amounts: Vec<_> = self.pixels().iter().map(|pixel| pixel.x).collect();
+        let costs = self.floats(Aovs::COST).unwrap_or_default();
+        let mut amounts = costs.to_vec();
         let rank = amounts.len() * 199 / 200;
         let top = if amounts.is_empty() { 0.0 } else { *amounts.select_nth_unstable_by(rank, f32::total_cmp).1 };
         let mut map = Self::new(self.width(), self.height());
-        for (color, pixel) in map.pixels_mut().iter_mut().zip(self.pixels()) {
-            let place = (pixel.x / top.max(f32::MIN_POSITIVE)).clamp(0.0, 1.0) * (RAMP.len() - 1) as f32;
+        for (color, cost) in map.pixels_mut().iter_mut().zip(costs) {
+            let place = (cost / top.max(f32::MIN_POSITIVE)).clamp(0.0, 1.0) * (RAMP.len() - 1) as f32;
             let below = (place as usize).min(RAMP.len() - 2);
             let blend = Vec3::from(RAMP[below]).lerp(RAMP[below + 1].into(), place - below as f32);
             *color = blend.map(|value| Encoding::Srgb.decode(value));

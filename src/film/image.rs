@@ -2,8 +2,8 @@
 
 use glam::Vec3;
 
-use crate::error::ensure;
-use crate::{Encoding, Result};
+use super::Legend;
+use crate::{Aovs, Encoding};
 
 /// A picture in linear RGB with sRGB primaries.
 #[derive(Clone, Debug, PartialEq)]
@@ -11,7 +11,9 @@ pub struct Image {
     width: u32,
     height: u32,
     pixels: Vec<Vec3>,
-    channels: Vec<(String, Vec<f32>)>,
+    /// In the order of their bits, with the numbers of each pixel side by side.
+    pub(crate) layers: Vec<(Aovs, Vec<u32>)>,
+    pub(crate) legend: Legend,
     /// How a PNG or JPEG file stores it.
     pub encoding: Encoding,
     /// What PNG and JPEG files do with bright colours before that.
@@ -25,25 +27,38 @@ impl Image {
             width,
             height,
             pixels: vec![Vec3::ZERO; width as usize * height as usize],
-            channels: Vec::new(),
+            layers: Vec::new(),
+            legend: Legend::default(),
             encoding: Encoding::Srgb,
             tone_map: super::ToneMap::None,
         }
     }
 
-    /// Adds or replaces a further channel, which an EXR file will hold. It needs a value for each pixel.
-    pub fn set_channel(&mut self, name: &str, values: Vec<f32>) -> Result<()> {
-        ensure!(values.len() == self.pixels.len(), "the channel {name:?} does not have one value for each pixel");
-        let is_free = !["", "R", "G", "B"].contains(&name) && name.len() < 32;
-        ensure!(is_free && name.bytes().all(|byte| byte.is_ascii_graphic()), "{name:?} cannot name a channel");
-        self.channels.retain(|channel| channel.0 != name);
-        self.channels.push((name.into(), values));
-        Ok(())
+    /// The layers that it has beside the colour, one by one.
+    pub fn aovs(&self) -> impl Iterator<Item = Aovs> {
+        self.layers.iter().map(|layer| layer.0)
     }
 
-    /// The further channels, with their names.
-    pub fn channels(&self) -> impl Iterator<Item = (&str, &[f32])> {
-        self.channels.iter().map(|(name, values)| (&name[..], &values[..]))
+    /// A layer other than one of ids: its [components](Aovs::components) for each pixel in turn.
+    pub fn floats(&self, aov: Aovs) -> Option<&[f32]> {
+        self.words(aov - Aovs::IDS).map(bytemuck::cast_slice)
+    }
+
+    /// A layer of ids.
+    pub fn ids(&self, aov: Aovs) -> Option<&[u32]> {
+        self.words(aov & Aovs::IDS)
+    }
+
+    pub(super) fn words(&self, aov: Aovs) -> Option<&[u32]> {
+        self.layers.iter().find(|layer| layer.0 == aov).map(|layer| &layer.1[..])
+    }
+
+    /// By its name in an EXR file: the words from the channel's first on, and the step to its next.
+    pub(super) fn channel_mut(&mut self, name: &str) -> Option<(&mut [u32], usize)> {
+        let colors = (&["R", "G", "B"][..], bytemuck::cast_slice_mut(&mut self.pixels));
+        let layers = self.layers.iter_mut().map(|(aov, words)| (aov.channels(), &mut words[..]));
+        let mut all = layers.chain([colors]);
+        all.find_map(|(names, words)| Some((&mut words[names.iter().position(|&own| own == name)?..], names.len())))
     }
 
     /// The number of columns.

@@ -6,7 +6,7 @@ use glam::{DAffine3, DMat4, DVec4};
 use serde::Deserialize;
 
 use super::source::Source;
-use crate::{Camera, Perspective, Result, Transform, Viewpoint};
+use crate::{Camera, Error, Orthographic, Perspective, Result, Spherical, Transform, Viewpoint};
 
 #[derive(Deserialize)]
 struct Cameras {
@@ -24,6 +24,7 @@ struct Frame {
 
 #[derive(Deserialize)]
 struct Intrinsics {
+    camera_model: Option<String>,
     camera_angle_x: Option<f32>,
     fl_x: Option<f32>,
     fl_y: Option<f32>,
@@ -36,15 +37,30 @@ struct Intrinsics {
 /// Reads a `transforms.json`. `size` is that of the images where the file gives none. Lens distortion is ignored.
 pub fn read_cameras(path: impl AsRef<Path>, size: (u32, u32)) -> Result<Vec<Viewpoint>> {
     let source = Source::open(path.as_ref())?;
-    let Cameras { shared, frames } =
-        serde_json::from_slice(&source.bytes()[source.text_start()..]).map_err(|error| source.file_error(error))?;
-    if frames.is_empty() {
-        return Err(source.file_error("it has no frames"));
+    let start = source.text_start();
+    let cameras: Cameras =
+        serde_json::from_slice(&source.bytes()[start..]).map_err(|error| source.json_error(start, 1, &error))?;
+    cameras.viewpoints(size).map_err(|problem| source.file_error(problem))
+}
+
+/// The same from the contents of such a file, or from its list of frames.
+pub fn cameras_from_json(json: &serde_json::Value, size: (u32, u32)) -> Result<Vec<Viewpoint>> {
+    let json = if json.is_array() { &serde_json::json!({ "frames": json }) } else { json };
+    let viewpoints =
+        Cameras::deserialize(json).map_err(|error| error.to_string()).and_then(|cameras| cameras.viewpoints(size));
+    viewpoints.map_err(|problem| Error::Invalid(format!("cameras: {problem}")))
+}
+
+impl Cameras {
+    fn viewpoints(&self, size: (u32, u32)) -> std::result::Result<Vec<Viewpoint>, String> {
+        if self.frames.is_empty() {
+            return Err("it has no frames".into());
+        }
+        let read = |(index, frame)| {
+            viewpoint(frame, &self.shared, size).map_err(|problem| format!("frame {index}: {problem}"))
+        };
+        self.frames.iter().enumerate().map(read).collect()
     }
-    let read = |(index, frame)| {
-        viewpoint(frame, &shared, size).map_err(|problem| source.file_error(format_args!("frame {index}: {problem}")))
-    };
-    frames.iter().enumerate().map(read).collect()
 }
 
 fn viewpoint(frame: &Frame, shared: &Intrinsics, size: (u32, u32)) -> std::result::Result<Viewpoint, &'static str> {
@@ -60,10 +76,19 @@ fn viewpoint(frame: &Frame, shared: &Intrinsics, size: (u32, u32)) -> std::resul
     let ([first, second, third] | [first, second, third, DVec4::W]) = frame.transform_matrix[..] else {
         return Err("its transform_matrix needs four rows, the last of them 0 0 0 1");
     };
+    let mut pose = DAffine3::from_mat4(DMat4::from_cols(first, second, third, DVec4::W).transpose());
+    if pose.matrix3.determinant() == 0.0 {
+        return Err("its transform_matrix is singular");
+    }
     let window = Some([-x / across, (width - x) / across, (y - height) / up, y / up]);
-    Ok(Viewpoint {
-        camera: Camera::Perspective(Perspective { window, ..Perspective::new(90.0) }),
-        transform: Transform(DAffine3::from_mat4(DMat4::from_cols(first, second, third, DVec4::W).transpose())),
-        size: (width.round() as u32, height.round() as u32),
-    })
+    let camera = match frame.own.camera_model.as_deref().or(shared.camera_model.as_deref()) {
+        Some("ORTHOPHOTO") => Camera::Orthographic(Orthographic { window, ..Orthographic::new(2.0) }),
+        Some("EQUAL_AREA") => Camera::Spherical(Spherical::EqualArea),
+        Some("EQUIRECTANGULAR") => {
+            pose.matrix3 *= Spherical::TO_NERFSTUDIO;
+            Camera::Spherical(Spherical::Equirectangular)
+        }
+        _ => Camera::Perspective(Perspective { window, ..Perspective::new(90.0) }),
+    };
+    Ok(Viewpoint { camera, transform: Transform(pose), size: (width.round() as u32, height.round() as u32) })
 }

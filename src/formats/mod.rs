@@ -24,10 +24,12 @@ mod weld;
 
 use std::path::{Path, PathBuf};
 
+pub(crate) use self::cameras::cameras_from_json;
 pub use self::cameras::read_cameras;
 pub use self::height_field::read_height_field;
 pub use self::image::read_bitmap;
 pub use self::model::{Animate, LoadedModel, Model};
+pub(crate) use self::source::Source;
 use crate::{Encoding, Error, Mesh, Result, Scene, Settings, Stage, Staging};
 
 /// What a scene file describes.
@@ -75,8 +77,14 @@ pub fn load(path: impl AsRef<Path>) -> Result<SceneFile> {
 
 /// Like [`load`], with options.
 pub fn load_with(path: impl AsRef<Path>, options: &LoadOptions) -> Result<SceneFile> {
-    let path = path.as_ref();
-    let (kind, mut staging) = (extension(path), options.staging.clone());
+    let mut file = load_unframed(path.as_ref(), options)?;
+    file.stage.frame(&mut file.scene, &mut file.settings, &options.staging)?;
+    Ok(file)
+}
+
+/// Leaves the camera and the image's size as the file has them.
+pub(crate) fn load_unframed(path: &Path, options: &LoadOptions) -> Result<SceneFile> {
+    let (kind, staging) = (extension(path), &options.staging);
     let is_model = model::EXTENSIONS.contains(&kind.as_str());
     let refuse = |message: &str| Err(Error::File { path: path.into(), message: message.into() });
     let environment = staging.environment.as_ref().map(|image| read_bitmap(image, Encoding::Srgb)).transpose()?;
@@ -87,10 +95,7 @@ pub fn load_with(path: impl AsRef<Path>, options: &LoadOptions) -> Result<SceneF
         "test" => cs184::read(path),
         "ray" => ray::read(path, options),
         "kpack" => pack::read(path),
-        "toml" => composed::read(path, options).map(|(file, framing)| {
-            staging.framing = staging.framing.or(framing);
-            file
-        }),
+        "toml" => composed::read(path, options),
         _ => refuse(
             "not a kind of scene that kadray reads: the name must end in .pbrt, .pbrt.gz, .ray, .test, .toml, .kpack, \
              .gltf, .glb, .obj, .ply or .stl",
@@ -98,7 +103,8 @@ pub fn load_with(path: impl AsRef<Path>, options: &LoadOptions) -> Result<SceneF
     }?;
     file.scene.scratch.clone_from(&options.scratch);
     file.inputs.extend(staging.environment.clone());
-    file.stage.present((&mut file.scene, &mut file.settings), &staging, environment, is_model || kind == "toml")?;
+    file.stage.is_model = is_model || kind == "toml";
+    file.stage.light(&mut file.scene, &file.settings, staging, environment)?;
     Ok(file)
 }
 

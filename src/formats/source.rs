@@ -73,9 +73,14 @@ impl Source {
     /// An error with the line, the column and an excerpt of the text at a byte offset.
     #[cold]
     pub fn error(&self, offset: usize, message: impl Display) -> Error {
+        self.error_from((self.text_start(), 1), offset, message)
+    }
+
+    /// Counts on from the start of a line whose number is known.
+    fn error_from(&self, known: (usize, usize), offset: usize, message: impl Display) -> Error {
         const CONTEXT: usize = 50;
         let (before, after) = self.bytes().split_at(offset.min(self.bytes().len()));
-        let (line, column) = self.line_and_column(before.len());
+        let (line, column) = self.line_and_column(known, before.len());
         let is_break = |byte: &u8| matches!(byte, b'\n' | b'\r');
         let before = &before[self.text_start().min(before.len())..];
         let left = before.iter().rev().take(CONTEXT).take_while(|byte| !is_break(byte)).count();
@@ -88,15 +93,25 @@ impl Source {
         Error::Text { path: self.path.to_path_buf(), line, column, message: printable(&message.to_string()), excerpt }
     }
 
+    /// The error of JSON that starts at an offset, which is the start of a line with this number.
+    #[cold]
+    pub fn json_error(&self, start: usize, first_line: usize, error: &serde_json::Error) -> Error {
+        let line_starts = memchr::memchr_iter(b'\n', &self.bytes()[start..]).map(|at| at + 1);
+        let line = [0].into_iter().chain(line_starts).nth(error.line().saturating_sub(1)).unwrap_or(0);
+        let message = error.to_string();
+        let message = message.rsplit_once(" at line ").map_or(&message[..], |(message, _)| message);
+        self.error_from((start, first_line), start + line + error.column().saturating_sub(1), message)
+    }
+
     /// One line that starts with the place.
     pub fn warning(&self, offset: usize, message: impl Display) -> String {
-        let (line, column) = self.line_and_column(offset);
+        let (line, column) = self.line_and_column((self.text_start(), 1), offset);
         printable(&format!("{}:{line}:{column}: {message}", self.path.display()))
     }
 
-    fn line_and_column(&self, offset: usize) -> (usize, usize) {
-        let (mut line, mut column) = (1, 1);
-        for start in (self.text_start()..offset).step_by(WINDOW) {
+    fn line_and_column(&self, (line_start, mut line): (usize, usize), offset: usize) -> (usize, usize) {
+        let mut column = 1;
+        for start in (line_start..offset).step_by(WINDOW) {
             let range = start..offset.min(start + WINDOW);
             let mut text = &self.bytes()[range.clone()];
             if let Some(last_break) = memchr::memrchr(b'\n', text) {

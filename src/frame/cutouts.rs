@@ -4,7 +4,7 @@ use glam::{Vec3, Vec3A};
 use hecs::{Entity, World};
 
 use super::surface::wound_normal;
-use super::{Frame, Object};
+use super::{Frame, Object, SURE_OF_HOLES};
 use crate::accel::{Cutouts, Hit, Ray, Visibility};
 use crate::error::ensure;
 use crate::math::lanes::*;
@@ -92,7 +92,10 @@ impl Frame<'_> {
             let (ray, opacity) = (&rays[*ray as usize], self.object(hit.entity).and_then(|object| object.opacity));
             let solid = opacity.map_or(1.0, |opacity| opacity.chance(amounts[lane]));
             let lets_shadows_through = shadows[lane] <= 0.0 && ray.kind() == Visibility::SHADOW;
-            if lets_shadows_through || solid <= 0.0 || solid < 1.0 && chance(ray, hit, path(hit)) >= solid {
+            let is_sure = ray.kind().contains(SURE_OF_HOLES);
+            let passes =
+                if is_sure { solid < 0.5 } else { solid <= 0.0 || solid < 1.0 && chance(ray, hit, path(hit)) >= solid };
+            if lets_shadows_through || passes {
                 *hit = Hit::MISS;
             }
         }

@@ -56,7 +56,7 @@ struct Contents {
 }
 
 impl SceneInfo {
-    pub(super) fn of(scene: &Scene) -> Self {
+    pub(crate) fn of(scene: &Scene) -> Self {
         let leaves: usize = scene.world.query::<&Built>().iter().map(|built| built.tree.leaves).sum();
         let leaf_bytes = leaves.saturating_mul(size_of::<Block>()).min(scene.trees.blocks.bytes());
         let height_bytes: usize = scene.height_fields.iter().map(|field| size_of_val(field.heights())).sum();

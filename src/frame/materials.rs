@@ -161,6 +161,10 @@ impl Materials {
         open.first().map_or(Ok(()), |&(row, _)| Err(row))
     }
 
+    pub fn has_mixes(&self) -> bool {
+        self.programs.iter().any(|program| matches!(program.step, Step::Mix(..)))
+    }
+
     pub fn is_diffuse(&self, row: u32) -> bool {
         matches!(self.programs[row as usize].step, Step::Lobes { model: Model::Diffuse, .. })
     }

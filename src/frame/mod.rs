@@ -1,6 +1,7 @@
 //! A built scene, lent out for rendering: the columns of its components, borrowed once and shared among threads.
 
 mod cast;
+mod catalog;
 mod chart;
 mod cutouts;
 mod info;
@@ -13,6 +14,7 @@ use glam::{DAffine3, DVec3};
 use hecs::Entity;
 
 pub use self::cast::{InstanceHit, Intersection};
+pub(crate) use self::catalog::Catalog;
 pub(crate) use self::chart::Chart;
 pub(crate) use self::cutouts::Holes;
 pub use self::info::SceneInfo;
@@ -33,6 +35,9 @@ use crate::{
 
 /// The kind of ray that sees interfaces and nothing else.
 pub(crate) const INTERFACES: Visibility = Visibility::from_bits_retain(8);
+
+/// Marks a ray that leaves nothing to chance: it hits whatever is at least half solid.
+pub(crate) const SURE_OF_HOLES: Visibility = Visibility::from_bits_retain(16);
 
 /// A scene that is ready to render. It holds the scene's components, so the scene cannot change while it lives.
 pub struct Frame<'w> {
@@ -57,6 +62,7 @@ pub struct Frame<'w> {
     pub(crate) lights: &'w Lights,
     pub(crate) radiosity: Option<&'w crate::Solution>,
     cameras: Vec<(Entity, &'w Camera, DAffine3, Option<&'w crate::Motion>)>,
+    pub(crate) catalog: Option<Catalog>,
     origin: DVec3,
     info: SceneInfo,
     simd: SimdLevel,
@@ -119,7 +125,7 @@ type Columns<'w> = (
 impl<'w> Frame<'w> {
     pub(crate) fn new(scene: &'w mut Scene) -> Result<Self> {
         let info = SceneInfo::of(scene);
-        let id_limit = scene.world.iter().map(|entity| entity.entity().id() as usize + 1).max().unwrap_or(0);
+        let id_limit = scene.id_limit();
         let Scene { world, meshes, height_fields, bitmaps, origin, trees, lights, pack, radiosity, .. } = scene;
         let textures = Textures::new(world, bitmaps, origin.unwrap_or_default())?;
         let materials = Materials::new(world, &textures, id_limit)?;
@@ -235,6 +241,7 @@ impl<'w> Frame<'w> {
             lights,
             radiosity: radiosity.as_ref(),
             cameras,
+            catalog: None,
             origin: origin.unwrap_or_default(),
             info,
             simd: SimdLevel::best(),
@@ -289,12 +296,21 @@ impl<'w> Frame<'w> {
         self.objects.get(id as usize)?.as_ref()
     }
 
-    /// A camera, or else the first, with its transform measured from the origin.
-    pub(crate) fn camera(&self, wanted: Option<Entity>) -> Result<(&'w Camera, DAffine3, Option<&'w crate::Motion>)> {
-        let found = self.cameras.iter().find(|camera| wanted.is_none_or(|entity| entity == camera.0));
-        let problem =
-            if wanted.is_some() { "the entity named as the camera is not one" } else { "the scene has no camera" };
-        let &(_, camera, transform, motion) = found.ok_or_else(|| Error::Invalid(problem.into()))?;
+    /// The viewpoint's camera, a named one or else the first, with its transform measured from the origin. A viewpoint
+    /// in the place of the scene's camera moves as that does.
+    pub(crate) fn camera(
+        &self,
+        wanted: Option<Entity>,
+        viewpoint: Option<&crate::Viewpoint>,
+    ) -> Result<(Camera, DAffine3, Option<&'w crate::Motion>)> {
+        let own = self.cameras.iter().find(|camera| wanted.is_none_or(|entity| entity == camera.0));
+        let (camera, transform) = match (viewpoint, own) {
+            (Some(viewpoint), _) => (viewpoint.camera, viewpoint.transform.0),
+            (_, Some(own)) => (*own.1, own.2),
+            _ if wanted.is_some() => return Err(Error::Invalid("the entity named as the camera is not one".into())),
+            _ => return Err(Error::Invalid("the scene has no camera".into())),
+        };
+        let motion = own.filter(|own| own.2 == transform).and_then(|own| own.3);
         Ok((camera, DAffine3 { translation: transform.translation - self.origin, ..transform }, motion))
     }
 }

@@ -16,7 +16,7 @@ use crate::sampler::{SampleId, Sampler};
 use crate::{Frame, Settings, Surface};
 
 /// How many rays of each kind were traced.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub struct RayCounts {
     /// From the camera.
     pub camera: u64,
@@ -24,6 +24,18 @@ pub struct RayCounts {
     pub bounce: u64,
     /// Towards lights.
     pub shadow: u64,
+}
+
+impl std::ops::Add for RayCounts {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            camera: self.camera + other.camera,
+            bounce: self.bounce + other.bounce,
+            shadow: self.shadow + other.shadow,
+        }
+    }
 }
 
 /// Light that a sample gets if a shadow ray is clear.
@@ -63,6 +75,7 @@ pub struct Batch<'f> {
     pub(super) onward: [Onward; 2],
     /// Whether a ray from a bounce that is not perfectly sharp only looks for emitters.
     pub(super) stops_after_spreading: bool,
+    pub(super) sees_through_media: bool,
     pub(super) next_queue: RayQueue,
     pub(super) next_paths: Vec<Path>,
     pub(super) shadow_queue: RayQueue,
@@ -71,6 +84,8 @@ pub struct Batch<'f> {
     /// For each sample: the light that it has gathered, and its weight in the pixel filter.
     pub(crate) radiance: Vec<Vec3A>,
     pub(crate) filter_weights: Vec<f32>,
+    /// For each sample, how much of the background it hides. Empty unless the background is transparent.
+    pub(crate) coverage: Vec<f32>,
     pub(crate) counts: RayCounts,
 }
 
@@ -97,6 +112,7 @@ impl<'f> Batch<'f> {
             scatters: Vec::new(),
             onward: Default::default(),
             stops_after_spreading: false,
+            sees_through_media: false,
             next_queue: RayQueue::default(),
             next_paths: Vec::new(),
             shadow_queue: RayQueue::default(),
@@ -104,6 +120,7 @@ impl<'f> Batch<'f> {
             blocked: Vec::new(),
             radiance: Vec::new(),
             filter_weights: Vec::new(),
+            coverage: Vec::new(),
             counts: RayCounts::default(),
         }
     }
@@ -126,6 +143,10 @@ impl<'f> Batch<'f> {
     /// Sets up what paths that have just left the camera carry beside their records.
     pub(super) fn start_extras(&mut self, lens: &super::Lens) {
         self.start_differentials(lens);
+        self.coverage.clear();
+        if self.settings.aovs.contains(crate::Aovs::ALPHA) {
+            self.coverage.resize(self.paths.len(), 1.0);
+        }
         self.surroundings.clear();
         if self.frame.has_volumes {
             self.surroundings
@@ -145,7 +166,7 @@ impl<'f> Batch<'f> {
     /// Finds what each path's ray hits, and groups the hits by material. Rays pass through interfaces, and a ray that
     /// scatters in a medium hits nothing.
     pub fn trace(&mut self) {
-        let from_camera = self.queue.rays.first().is_some_and(|ray| ray.kind() == Visibility::CAMERA);
+        let from_camera = self.queue.rays.first().is_some_and(|ray| ray.kind().contains(Visibility::CAMERA));
         *(if from_camera { &mut self.counts.camera } else { &mut self.counts.bounce }) += self.queue.rays.len() as u64;
         self.tracer.closest(
             &self.frame.geometry,
@@ -159,6 +180,12 @@ impl<'f> Batch<'f> {
         }
         self.forget_groups();
         dispatch!(self.frame.simd(), s => self.group(s));
+        if from_camera && !self.coverage.is_empty() {
+            for path in self.escaped.drain(..).map(|index| &self.paths[index as usize]) {
+                // A medium that has absorbed some of the ray hides that much.
+                self.coverage[path.slot as usize] = 1.0 - path.throughput.element_sum() / 3.0;
+            }
+        }
     }
 
     pub(super) fn forget_groups(&mut self) {

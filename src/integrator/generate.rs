@@ -10,7 +10,7 @@ use crate::film::FilterTable;
 use crate::math::lanes::*;
 use crate::math::simd::dispatch;
 use crate::sampler::{SampleId, Sampler};
-use crate::{Frame, Result, Settings};
+use crate::{Frame, Result, Settings, Viewpoint};
 
 /// The dimensions of the sampler that the camera draws.
 const FILM: u32 = 0;
@@ -19,16 +19,26 @@ const TIME: u32 = 2;
 
 /// All that decides where a pixel's rays go.
 pub struct Lens {
-    pub(super) view: View,
+    pub view: View,
     filter: [FilterTable; 2],
+    /// Whether rays are spread over the shutter's interval.
+    is_timed: bool,
 }
 
 impl Lens {
-    pub fn new(frame: &Frame, settings: &Settings) -> Result<Self> {
-        let (camera, to_world, motion) = frame.camera(settings.camera)?;
-        let view = View::new(camera, &to_world, motion, Vec2::new(settings.width as f32, settings.height as f32))?;
+    pub fn new(frame: &Frame, settings: &Settings, viewpoint: Option<&Viewpoint>) -> Result<Self> {
+        let (camera, to_world, motion) = frame.camera(settings.camera, viewpoint)?;
+        let view = View::new(&camera, &to_world, motion, Vec2::new(settings.width as f32, settings.height as f32))?;
         let table = |radius| FilterTable::new(settings.filter.kind, radius);
-        Ok(Self { view, filter: [table(settings.filter.radius.x)?, table(settings.filter.radius.y)?] })
+        let (radius, is_timed) = (settings.filter.radius, view.moves() || frame.has_motion());
+        let across = table(radius.x)?;
+        let down = if radius.y == radius.x { across.clone() } else { table(radius.y)? };
+        Ok(Self { view, filter: [across, down], is_timed })
+    }
+
+    /// Sends every ray through the centre of its pixel and of the lens, as the shutter opens.
+    pub fn central(&self) -> Self {
+        Self { view: self.view.pinhole(), filter: [FilterTable::even(0.0), FilterTable::even(0.0)], is_timed: false }
     }
 }
 
@@ -48,7 +58,7 @@ impl Batch<'_> {
 
     #[simd]
     fn generate<S: Simd>(&mut self, s: S, lens: &Lens, samples: &[SampleId], centers: &[Vec2]) {
-        let (zero, is_timed) = (splat(s, 0.0), lens.view.moves() || self.frame.has_motion());
+        let zero = splat(s, 0.0);
         for (samples, centers) in samples.chunks(LANES).zip(centers.chunks(LANES)) {
             let (sampler, mask) = (Sampler::new(s, samples), M::from_bitmask(s, (1 << samples.len()) - 1));
             let [u, v] = sampler.square(U::splat(s, FILM));
@@ -56,7 +66,7 @@ impl Batch<'_> {
             x += F::from_fn(s, |lane| centers[lane.min(centers.len() - 1)].x);
             y += F::from_fn(s, |lane| centers[lane.min(centers.len() - 1)].y);
             let on_lens = if lens.view.has_lens() { sampler.square(U::splat(s, LENS)) } else { [zero; 2] };
-            let time = if is_timed { sampler.line(U::splat(s, TIME)) } else { zero };
+            let time = if lens.is_timed { sampler.line(U::splat(s, TIME)) } else { zero };
             let (origin, direction) = lens.view.rays(s, x, y, on_lens, time);
             if self.frame.needs_differentials() {
                 push_lanes(&mut self.camera_samples, mask, [V3::new(x, y, on_lens[0]).to_rows(on_lens[1])]);

@@ -10,6 +10,7 @@ mod path;
 mod radiosity;
 mod relief;
 mod shade;
+mod survey;
 mod texturing;
 mod volumes;
 mod whitted;
@@ -17,6 +18,7 @@ mod whitted;
 pub use self::batch::{Batch, RayCounts};
 pub(crate) use self::generate::Lens;
 pub(crate) use self::radiosity::Preprocessor;
+pub(crate) use self::survey::Sighting;
 
 use crate::Method;
 use crate::frame::Holes;

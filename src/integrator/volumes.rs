@@ -106,7 +106,7 @@ impl Batch<'_> {
     fn end_stretch(&mut self, index: usize, ray: &Ray, medium: u32, crossing: u32, next: &mut Onward) {
         let (frame, path) = (self.frame, &mut self.paths[index]);
         let (hit, slot) = (self.hits.hits[index], path.slot as usize);
-        if medium != 0 {
+        if medium != 0 && !self.sees_through_media {
             let key = hash64(bytemuck::cast(path.sample)) ^ (u64::from(path.depth) << 32 | u64::from(crossing));
             let uniforms = [hash64(key), hash64(!key)].map(|bits| (bits >> 40) as f32 / 16_777_216.0);
             let flight = frame.media[medium as usize].fly(hit.t, path.throughput, uniforms);

@@ -45,7 +45,7 @@ pub use self::mirror::Mirror;
 pub use self::plastic::Plastic;
 pub use self::principled::Principled;
 use self::recipe::check;
-pub(crate) use self::recipe::{Parameters, Recipe, Traits, tint};
+pub(crate) use self::recipe::{Parameters, Recipe, Traits, share, tint};
 pub use self::rough_diffuse::RoughDiffuse;
 pub(crate) use self::scattering::{Response, Scatter, Scattering};
 pub use self::thin_dielectric::ThinDielectric;
@@ -203,6 +203,11 @@ materials! {
 }
 
 impl Model {
+    /// Whether the first of its parameters is the colour that people would call the material's.
+    pub fn starts_with_its_color(self) -> bool {
+        self.is_matte() || matches!(self, Self::CoatedDiffuse | Self::Classic | Self::Principled | Self::Unlit)
+    }
+
     /// Whether a [`Relief::SoftBump`] differs from a plain bump on it.
     pub fn is_matte(self) -> bool {
         matches!(self, Self::Diffuse | Self::RoughDiffuse | Self::Plastic | Self::Varnished)

@@ -44,6 +44,13 @@ editable!(Dirty::empty() => ShadowOpacity, ShadowTint, crate::Medium, crate::Med
 editable!(Dirty::empty() => crate::Texture);
 
 impl Scene {
+    /// Keeps a mesh out of the clusters of the first build, as if it had been moved.
+    pub(crate) fn expect_moves(&mut self, entity: Entity) {
+        if self.origin.is_none() && self.mesh_id(entity).is_some() {
+            self.put(entity, Some(derived::Movable));
+        }
+    }
+
     /// Notes a change, as far as it matters for this kind of entity.
     pub(super) fn mark(&mut self, entity: Entity, changes: Dirty) {
         if self.radiosity.is_some() && !self.has::<Camera>(entity) {

@@ -4,6 +4,7 @@ mod array;
 mod components;
 pub(crate) mod derived;
 mod edits;
+mod viewpoint;
 
 use std::path::PathBuf;
 
@@ -16,6 +17,7 @@ pub use self::components::*;
 use self::derived::{Built, Refined};
 pub(crate) use self::edits::Dirty;
 pub use self::edits::Editable;
+pub use self::viewpoint::{Calibration, Intrinsics, Viewpoint};
 use crate::accel::{Accelerator, Block};
 use crate::integrity::Integrity;
 use crate::light::Lights;
@@ -219,6 +221,11 @@ impl Scene {
     /// The camera that settings name, or else the first.
     pub(crate) fn camera_of(&self, settings: &crate::Settings) -> Option<Entity> {
         settings.camera.or_else(|| self.entities_with::<&crate::Camera>().first().copied())
+    }
+
+    /// Every entity's id is below this.
+    pub(crate) fn id_limit(&self) -> usize {
+        self.world.iter().map(|entity| entity.entity().id() as usize + 1).max().unwrap_or(0)
     }
 
     /// A copy of a small component.

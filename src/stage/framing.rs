@@ -1,19 +1,18 @@
 //! A camera that shows everything.
 
 use glam::{DMat3, DVec2, DVec3};
-use hecs::Entity;
 use serde::Deserialize;
 
 use super::Axis;
 use crate::error::ensure;
-use crate::{Camera, Perspective, Result, Scene, Transform};
+use crate::{Camera, Perspective, Result, Scene, Settings, Transform, Viewpoint};
 
 /// From the front right, a little above.
 pub(super) const AZIMUTH: f64 = 145.0;
 const ELEVATION: f64 = 20.0;
 const FOV: f32 = 35.0;
 /// The share of the image's width or height that the subject fills.
-const FILL: f64 = 0.88;
+pub(super) const FILL: f64 = 0.88;
 
 /// Wishes for a camera. Each is optional.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
@@ -36,16 +35,13 @@ impl Framing {
         Self { position: self.position.or(other.position), target: self.target.or(other.target), ..lens }
     }
 
-    /// Changes the scene's camera, or makes one. `points` gives what must show, and is asked only if that matters.
-    pub(super) fn apply(
-        &self,
-        scene: &mut Scene,
-        existing: Option<Entity>,
-        up: Axis,
-        aspect: f64,
-        mut points: impl FnMut(&mut Scene, &mut dyn FnMut(DVec3)) -> Result<()>,
-    ) -> Result<Entity> {
-        let camera = match (self.fov, self.ortho, existing.and_then(|entity| scene.get(entity))) {
+    /// Whether they put the camera elsewhere.
+    pub(crate) fn moves(&self) -> bool {
+        self.position.or(self.target).is_some()
+    }
+
+    pub(super) fn camera(&self, own: Option<Camera>, settings: &Settings) -> Result<Camera> {
+        Ok(match (self.fov, self.ortho, own) {
             (Some(_), Some(_), _) => {
                 return Err(crate::Error::Invalid("a camera has a fov or is ortho, not both".into()));
             }
@@ -53,11 +49,22 @@ impl Framing {
                 Camera::Perspective(Perspective { fov, is_vertical: false, ..own })
             }
             (Some(fov), ..) => Camera::perspective(fov),
-            (_, Some(width), _) => Camera::orthographic(width / aspect.max(1.0) as f32),
+            (_, Some(width), _) => Camera::orthographic(width / aspect(settings).max(1.0) as f32),
             (.., own) => own.unwrap_or(Camera::perspective(FOV)),
-        };
-        let is_moved = self.position.or(self.target).is_some();
-        let own = existing.map(|entity| scene.get::<Transform>(entity).unwrap_or_default());
+        })
+    }
+
+    /// Changes the scene's own viewpoint, or makes one. `points` gives what must show, and is asked only if that matters.
+    pub(super) fn viewpoint(
+        &self,
+        scene: &mut Scene,
+        existing: Option<Viewpoint>,
+        settings: &Settings,
+        up: Axis,
+        mut points: impl FnMut(&mut Scene, &mut dyn FnMut(DVec3)) -> Result<()>,
+    ) -> Result<Viewpoint> {
+        settings.validate()?;
+        let (camera, own) = (self.camera(existing.map(|own| own.camera), settings)?, existing.map(|own| own.transform));
         let transform = match (self.position, self.target, own) {
             // A scale in the transform would change the width that is asked for.
             (None, None, Some(Transform(own))) if self.ortho.is_some() => {
@@ -75,29 +82,35 @@ impl Framing {
                 // A model with lamps of its own is most likely a room, and open at the front.
                 let (azimuth, elevation) =
                     if super::lighting::has_lamps(scene) { (180.0, 0.0) } else { (AZIMUTH, ELEVATION) };
-                let mut fit = Fit::new(&camera, up.direction(azimuth, elevation), up, aspect);
+                let mut fit = Fit::new(&camera, up.direction(azimuth, elevation), up, aspect(settings));
                 points(scene, &mut |point| fit.include(point))?;
                 fit.transform(target)
             }
         };
-        let Some(entity) = existing else { return Ok(scene.spawn((camera, transform))) };
-        // pbrt's cameras are mirrors, and the picture must not flip when one moves.
-        let is_mirror = |transform: Transform| transform.0.matrix3.determinant() < 0.0;
-        let flip = if own.is_some_and(is_mirror) != is_mirror(transform) { -1.0 } else { 1.0 };
-        let transform = Transform(transform.0 * glam::DAffine3::from_scale(DVec3::new(flip, 1.0, 1.0)));
-        if !is_moved {
-            scene.set(entity, transform)?;
-            return scene.set(entity, camera).map(|()| entity);
-        }
-        // An animation would take the old entity back to its own path.
-        scene.remove::<Camera>(entity);
-        let moved = scene.spawn((camera, transform));
-        scene.put(moved, scene.get::<crate::Media>(entity));
-        Ok(moved)
+        Ok(Viewpoint { camera, transform: handed_like(transform, existing), size: (settings.width, settings.height) })
     }
 }
 
-fn look(position: DVec3, target: DVec3, up: Axis) -> Result<Transform> {
+fn aspect(settings: &Settings) -> f64 {
+    f64::from(settings.width) / f64::from(settings.height)
+}
+
+/// Half of the field of view in radians, if rays spread from a point.
+pub(super) fn half_angle(camera: &Camera) -> Option<f64> {
+    let Camera::Perspective(Perspective { fov, .. }) = camera else { return None };
+    Some(f64::from(*fov).to_radians() / 2.0)
+}
+
+/// pbrt's cameras are mirrors, and the picture must not flip when one moves.
+pub(super) fn handed_like(transform: Transform, own: Option<Viewpoint>) -> Transform {
+    let is_mirror = |transform: Transform| transform.0.matrix3.determinant() < 0.0;
+    if own.is_some_and(|own| is_mirror(own.transform)) == is_mirror(transform) {
+        return transform;
+    }
+    Transform(transform.0 * glam::DAffine3::from_scale(DVec3::new(-1.0, 1.0, 1.0)))
+}
+
+pub(super) fn look(position: DVec3, target: DVec3, up: Axis) -> Result<Transform> {
     let forward = (target - position).try_normalize();
     ensure!(forward.is_some(), "the camera's position and its target must be two different points");
     let is_vertical = forward.is_some_and(|forward| forward.cross(up.vector()).length() < 1e-9);
@@ -119,10 +132,7 @@ struct Fit {
 impl Fit {
     fn new(camera: &Camera, from: DVec3, up: Axis, aspect: f64) -> Self {
         let turn = Transform::looking_at(from, DVec3::ZERO, up.vector()).0.matrix3;
-        let slope = match camera {
-            Camera::Perspective(Perspective { fov, .. }) => FILL * (f64::from(*fov).to_radians() / 2.0).tan(),
-            Camera::Orthographic(_) | Camera::Spherical(_) => 0.0,
-        };
+        let slope = half_angle(camera).map_or(0.0, |half| FILL * half.tan());
         let slopes = DVec2::new(aspect.max(1.0), aspect.recip().max(1.0)) * slope;
         let size = if let Camera::Orthographic(camera) = camera { f64::from(camera.size) } else { 0.0 };
         let retreat = size * aspect.recip().max(1.0) / ELEVATION.to_radians().tan();

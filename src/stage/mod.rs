@@ -16,10 +16,11 @@ pub use self::axis::Axis;
 pub use self::framing::Framing;
 pub(crate) use self::lighting::add_environment;
 pub use self::lighting::{Lighting, Sun};
-pub use self::views::Viewpoint;
+pub use self::views::Spread;
 use crate::error::ensure;
 use crate::{
-    Animate, Bitmap, Instance, InstanceArray, Light, Medium, Parent, Result, Scene, Settings, Shape, Transform,
+    Animate, Bitmap, Camera, Instance, InstanceArray, Light, Medium, Parent, Result, Scene, Settings, Shape, Transform,
+    Viewpoint,
 };
 
 /// How to present a file. The default frames and lights a model, and leaves a scene as it is.
@@ -72,6 +73,10 @@ pub struct Stage {
     pub(crate) animation: Option<Box<dyn Animate>>,
     /// What has been applied to all of a model.
     pub(crate) root: DAffine3,
+    /// The camera that the file wishes for, if it is no entity.
+    pub(crate) wishes: Framing,
+    /// Whether the file need have no camera and no lights.
+    pub(crate) is_model: bool,
 }
 
 impl Stage {
@@ -108,30 +113,60 @@ impl Stage {
         Ok(())
     }
 
-    /// Sets the camera and the lights. `is_model` says that the file need not have either.
-    pub(crate) fn present(
+    /// The axis that is up: the file's, or else that nearest to its camera's.
+    fn upright(&self, scene: &Scene, settings: &Settings) -> Axis {
+        let of_camera = || Some(Axis::nearest(Viewpoint::of(scene, settings)?.transform.0.matrix3.y_axis));
+        self.up.or_else(of_camera).unwrap_or_default()
+    }
+
+    pub(crate) fn light(
         &mut self,
-        (scene, settings): (&mut Scene, &mut Settings),
+        scene: &mut Scene,
+        settings: &Settings,
         staging: &Staging,
-        environment: Option<Bitmap>,
-        is_model: bool,
+        sky: Option<Bitmap>,
     ) -> Result<()> {
+        self.up = self.up.or(staging.up);
+        lighting::apply(scene, staging, sky, self.upright(scene, settings), self.is_model)
+    }
+
+    /// The scene's camera as these wishes change it, or else one that shows everything throughout a stretch of its
+    /// animation. The scene keeps its own.
+    pub fn viewpoint(
+        &mut self,
+        scene: &mut Scene,
+        settings: &Settings,
+        framing: Framing,
+        seconds: Option<[f64; 2]>,
+    ) -> Result<Viewpoint> {
+        let (framing, up, own) =
+            (framing.or(self.wishes), self.upright(scene, settings), Viewpoint::of(scene, settings));
+        let points = |scene: &mut Scene, take: &mut dyn FnMut(DVec3)| self.visit_poses(scene, seconds, take);
+        framing.viewpoint(scene, own, settings, up, points)
+    }
+
+    /// Gives the scene the camera that is asked for, if one is or a model has none.
+    pub(crate) fn frame(&mut self, scene: &mut Scene, settings: &mut Settings, staging: &Staging) -> Result<()> {
         (settings.width, settings.height) = staging.size.unwrap_or((settings.width, settings.height));
-        let camera = scene.camera_of(settings);
-        let of_camera = || Some(Axis::nearest(scene.get::<Transform>(camera?)?.0.matrix3.y_axis));
-        let up = self.up.or(staging.up).or_else(of_camera).unwrap_or_default();
-        if staging.framing != Framing::default() || is_model && camera.is_none() {
-            settings.validate()?;
-            let aspect = f64::from(settings.width) / f64::from(settings.height);
-            let points =
-                |scene: &mut Scene, take: &mut dyn FnMut(DVec3)| self.visit_poses(scene, staging.seconds, take);
-            settings.camera = Some(staging.framing.apply(scene, camera, up, aspect, points)?);
+        let (own, framing) = (scene.camera_of(settings), staging.framing.or(self.wishes));
+        if framing == Framing::default() && (own.is_some() || !self.is_model) {
+            return Ok(());
         }
-        lighting::apply(scene, staging, environment, up, is_model)
+        let viewpoint = self.viewpoint(scene, settings, framing, staging.seconds)?;
+        self.wishes = Framing::default();
+        if let Some(old) = own.filter(|_| framing.moves()) {
+            // An animation would take the old entity back to its own path.
+            scene.remove::<Camera>(old);
+            let moved = scene.spawn((viewpoint.camera,));
+            scene.put(moved, scene.get::<crate::Media>(old));
+            settings.camera = Some(moved);
+        }
+        viewpoint.apply(scene, settings)
     }
 
     fn visit_poses(&mut self, scene: &mut Scene, seconds: Option<[f64; 2]>, take: &mut dyn FnMut(DVec3)) -> Result<()> {
         const POSES: u32 = 12;
+        scene.refine_shapes()?;
         let span = seconds.filter(|_| self.animation.is_some());
         for step in 0..span.map_or(1, |[first, last]| if first < last { POSES } else { 1 }) {
             if let Some([first, last]) = span {

@@ -62,7 +62,7 @@ fn evict_edited(scene: &mut Scene) -> FxHashSet<Entity> {
         if changes.contains(Dirty::CONTENT) {
             scene.put::<Built>(entity, None);
             scene.put::<FirstElement>(entity, None);
-            scene.put::<Movable>(entity, None);
+            scene.put(entity, (scene.has::<Movable>(entity) && scene.mesh_of(entity).is_some()).then_some(Movable));
             scene.put::<Placed>(entity, None);
             scene.put::<Moving>(entity, None);
             scene.put::<ToLocal>(entity, None);

@@ -120,7 +120,7 @@ fn cameras_and_lights_follow_their_nodes_but_not_their_scale() {
     });
     let loaded = file.load();
     let Camera::Perspective(lens) = loaded.only() else { panic!() };
-    assert!((lens.fov.to_radians() - 1.0).abs() < 1e-6);
+    assert!((lens.fov.to_radians() - 1.0).abs() < 1e-6 && lens.is_vertical);
     assert_eq!(loaded.place(0).matrix3 * DVec3::ONE, DVec3::new(-1.0, 1.0, -1.0));
     let (intensity, inner_angle) = (Vec3::new(4.0, 2.0, 0.0), 0.5_f32.to_degrees());
     let expected =

@@ -228,7 +228,7 @@ fn camera_files_and_orbits_put_points_on_the_right_pixels() {
     let cameras = folder.write("cameras.json", format!(r#"{{"fl_x": 80, "w": 64, "h": 32, "frames": [{frame}]}}"#));
     let mut file = folder.stage(Staging::default());
     read_cameras(cameras, (1, 1)).unwrap()[0].apply(&mut file.scene, &mut file.settings).unwrap();
-    let orbit: Vec<_> = file.stage.orbit(&file.scene, &file.settings, 4).unwrap().collect();
+    let orbit: Vec<_> = file.stage.orbit(&mut file.scene, &file.settings, Framing::default(), 4).unwrap();
     assert!(orbit[1].transform.0.translation.abs_diff_eq(dvec3(10.0, 1.0, 0.0), 1e-9));
     // The front corners are 9 away, so 80 / 9 pixels to each side of column 16.
     let [left, right, ..] = outline(&small(file)).map(|share| share * 64.0);

@@ -15,7 +15,7 @@ use self::schema::{Composition, Ground, ModelFile, Picture, Place, Scale, Sky, T
 use super::source::{Source, headline, quoted};
 use super::{LoadOptions, SceneFile, model, read_bitmap};
 use crate::stage::{Backdrop, add_environment, extent, top_level};
-use crate::{Axis, Encoding, Error, Framing, Instance, Light, Material, MaterialRef, Name, Result, Shape, Transform};
+use crate::{Axis, Encoding, Error, Instance, Light, Material, MaterialRef, Name, Result, Shape, Transform};
 
 /// A prototype, and what each copy of it applies first.
 type Placeable = (Entity, DAffine3);
@@ -29,8 +29,7 @@ struct Composer<'a> {
     materials: FxHashMap<&'a str, Entity>,
 }
 
-/// Also gives the camera that the file wishes for, which staging completes.
-pub fn read(path: &Path, options: &LoadOptions) -> Result<(SceneFile, Framing)> {
+pub fn read(path: &Path, options: &LoadOptions) -> Result<SceneFile> {
     let source = Source::open(path)?;
     let at_place = |error: toml::de::Error| source.error(error.span().map_or(0, |span| span.start), error.message());
     let composition: Composition = toml::from_slice(source.bytes()).map_err(at_place)?;
@@ -51,7 +50,8 @@ pub fn read(path: &Path, options: &LoadOptions) -> Result<(SceneFile, Framing)> 
     }
     composition.ground.iter().for_each(|ground| composer.add_ground(ground));
     composer.add_lights(&composition)?;
-    Ok((composer.file, composition.camera))
+    composer.file.stage.wishes = composition.camera;
+    Ok(composer.file)
 }
 
 impl<'a> Composer<'a> {

@@ -59,6 +59,8 @@ impl Animate for Animation {
     fn pose(&mut self, scene: &mut Scene, seconds: f64, root: DAffine3) -> Result<()> {
         self.nodes.pose(seconds);
         for &(entity, mount) in &self.movers {
+            // From the first frame on, so that no frame's rounding depends on which were rendered before it.
+            scene.expect_moves(entity);
             move_to(scene, entity, root * mount.place(&self.nodes))?;
         }
         for figure in &mut self.figures {

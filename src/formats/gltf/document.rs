@@ -91,7 +91,6 @@ pub struct Camera {
 #[serde(rename_all = "camelCase")]
 pub struct Perspective {
     pub yfov: f32,
-    pub aspect_ratio: Option<f32>,
 }
 
 #[derive(Deserialize)]

@@ -5,13 +5,11 @@ use std::f32::consts::FRAC_PI_4;
 use glam::Vec3;
 
 use super::document::{self, LightKind};
-use crate::{Camera, Error, Falloff, Light, Result};
+use crate::{Camera, Error, Falloff, Light, Perspective, Result};
 
-/// kadray's cameras measure the shorter side of the image, which is the width if the file's picture is upright.
 pub fn camera(camera: &document::Camera) -> Result<Camera> {
     if let Some(lens) = &camera.perspective {
-        let narrowing = lens.aspect_ratio.filter(|&ratio| ratio > 0.0).map_or(1.0, |ratio| ratio.min(1.0));
-        return Ok(Camera::perspective(2.0 * ((0.5 * lens.yfov).tan() * narrowing).atan().to_degrees()));
+        return Ok(Camera::Perspective(Perspective::vertical(lens.yfov.to_degrees())));
     }
     let lens = camera.orthographic.as_ref();
     lens.map(|lens| Camera::orthographic(2.0 * lens.xmag.abs().min(lens.ymag.abs())))

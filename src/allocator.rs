@@ -5,7 +5,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::io::Write;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::EXIT_FAILED;
+use kadray::cli::EXIT_FAILED;
 
 struct Explaining;
 

@@ -1,15 +1,18 @@
 //! Chooses where the results of a render go, and keeps them off its inputs.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use kadray::{Error, ImageFormat, Result};
+use crate::{Error, ImageFormat, Result};
 
 /// The image's name when the user gave none. Scenes come from strangers, so it is always in the working directory.
 pub fn default_image(scene: &Path, named_by_scene: Option<&Path>, inputs: &[PathBuf]) -> PathBuf {
     let named = named_by_scene.and_then(|path| path.to_str()?.rsplit(['/', '\\', ':']).next()).map(PathBuf::from);
     // A link would lead the write out of the working directory.
-    let usable = |name: &PathBuf| ImageFormat::from_path(name).is_ok() && !name.is_symlink() && !is_among(name, inputs);
+    let usable = |name: &PathBuf| {
+        ImageFormat::from_path(name).is_ok() && !name.is_symlink() && Inputs::new(scene, inputs).spare(name).is_ok()
+    };
     named.filter(usable).unwrap_or_else(|| named_after(scene, "png"))
 }
 
@@ -28,20 +31,31 @@ pub fn keep_apart(output: &Path, other: &Path, role: &str) -> Result<()> {
     Ok(())
 }
 
-/// Refuses to write `output` if the scene was read from it.
-pub fn spare(output: &Path, inputs: &[PathBuf]) -> Result<()> {
-    if is_among(output, inputs) {
-        return Err(Error::File {
-            path: output.into(),
-            message: "the scene reads this file: choose another name".into(),
-        });
-    }
-    Ok(())
+/// The files that a job reads, by their paths without links.
+pub struct Inputs {
+    scene: Option<PathBuf>,
+    others: HashSet<PathBuf>,
 }
 
-fn is_among(output: &Path, inputs: &[PathBuf]) -> bool {
-    let Ok(output) = fs::canonicalize(output) else { return false };
-    inputs.iter().any(|input| fs::canonicalize(input).is_ok_and(|input| input == output))
+impl Inputs {
+    pub fn new<'a>(scene: &Path, others: impl IntoIterator<Item = &'a PathBuf>) -> Self {
+        Self { scene: resolve(scene), others: others.into_iter().flat_map(fs::canonicalize).collect() }
+    }
+
+    /// Refuses to write one of them.
+    pub fn spare(&self, output: &Path) -> Result<()> {
+        let message = match fs::canonicalize(output).ok() {
+            Some(found) if Some(&found) == self.scene.as_ref() => "this is also the scene: choose another name",
+            Some(found) if self.others.contains(&found) => "the scene reads this file: choose another name",
+            _ => return Ok(()),
+        };
+        Err(Error::File { path: output.into(), message: message.into() })
+    }
+}
+
+pub fn make_folder_for(file: &Path) -> Result<()> {
+    let folder = file.parent().unwrap_or(Path::new(""));
+    fs::create_dir_all(folder).map_err(|source| Error::Io { path: folder.into(), source })
 }
 
 fn same_file(first: &Path, second: &Path) -> bool {

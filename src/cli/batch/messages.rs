@@ -1,0 +1,56 @@
+//! What a supervisor and its worker say to each other through pipes, as MessagePack.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::job::FileVersion;
+
+#[derive(Serialize, Deserialize)]
+pub enum Order {
+    /// A job's keys. It is loaded at once, and rendered when those before it have ended.
+    Run(serde_json::Value),
+    /// Save and exit.
+    Stop,
+}
+
+/// About the oldest job that has not ended.
+#[derive(Serialize, Deserialize)]
+pub enum News {
+    Saved,
+    File(PathBuf, serde_bytes::ByteBuf),
+    Ended(Outcome),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Ok,
+    Skipped,
+    Failed,
+    Timeout,
+    OutOfMemory,
+    Crashed,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Outcome {
+    pub status: Status,
+    pub error: Option<String>,
+    /// Further keys for the log.
+    pub details: serde_json::Value,
+    /// All that the job read and wrote.
+    pub files: Vec<FileVersion>,
+}
+
+impl Outcome {
+    pub fn plain(status: Status, error: Option<String>) -> Self {
+        Self { status, error, details: serde_json::Value::Null, files: Vec::new() }
+    }
+}
+
+pub fn send(mut pipe: impl Write, message: &impl Serialize) -> io::Result<()> {
+    pipe.write_all(&rmp_serde::to_vec(message).map_err(io::Error::other)?)?;
+    pipe.flush()
+}
