@@ -20,7 +20,7 @@ pub fn run(options: &InfoOptions) -> Result<()> {
     console::print(&if options.json { format!("{:#}\n", as_json(&info, file)) } else { as_table(&info) })
 }
 
-fn as_json(info: &SceneInfo, file: &SceneFile) -> Value {
+pub fn as_json(info: &SceneInfo, file: &SceneFile) -> Value {
     let tree = &info.kd_tree;
     json!({
         "counts": report::counts(info),

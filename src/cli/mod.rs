@@ -3,7 +3,7 @@
 mod args;
 mod batch;
 mod console;
-mod info;
+pub(crate) mod info;
 mod interrupt;
 mod pack;
 mod progress;

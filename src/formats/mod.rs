@@ -8,7 +8,7 @@ mod cursor;
 mod gltf;
 mod height_field;
 mod image;
-mod model;
+pub(crate) mod model;
 mod notes;
 mod obj;
 mod pack;

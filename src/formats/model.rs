@@ -60,7 +60,7 @@ fn read(path: &Path, scene: &mut Scene, notes: &Notes) -> Result<Model> {
 }
 
 /// No entities yet, and the settings for a model.
-pub(super) fn empty_file(options: &LoadOptions) -> SceneFile {
+pub(crate) fn empty_file(options: &LoadOptions) -> SceneFile {
     let settings =
         Settings { width: 768, height: 768, spp: 64, max_depth: 8, tone_map: ToneMap::Neutral, ..Settings::default() };
     SceneFile::new(Scene { scratch: options.scratch.clone(), ..Scene::new() }, settings)

@@ -66,15 +66,17 @@ impl CameraFile {
         let owner = Owner { images: relative(&outputs.pattern.with_extension("")) };
         Ok(Self { owner, conventions: CONVENTIONS, normalization, intrinsics, frames })
     }
+}
 
-    /// The usual name, unless that is an input or describes other images.
-    pub fn path(&self, usual: &Path, inputs: &destination::Inputs) -> PathBuf {
-        let is_own = |text: Vec<u8>| serde_json::from_slice(&text).is_ok_and(|owner: Owner| owner == self.owner);
-        if !usual.exists() || usual.is_file() && inputs.spare(usual).is_ok() && std::fs::read(usual).is_ok_and(is_own) {
-            return usual.into();
-        }
-        usual.with_extension(format!("{:08x}.json", xxh3_64(self.owner.images.as_bytes()) as u32))
+/// Where a file with these contents goes: under its usual name, unless it holds cameras and that name is an input's or
+/// describes other images.
+pub fn place(usual: &Path, contents: &[u8], inputs: &destination::Inputs) -> PathBuf {
+    let Ok(own) = serde_json::from_slice::<Owner>(contents) else { return usual.into() };
+    let is_own = |text: Vec<u8>| serde_json::from_slice(&text).is_ok_and(|owner: Owner| owner == own);
+    if !usual.exists() || usual.is_file() && inputs.spare(usual).is_ok() && std::fs::read(usual).is_ok_and(is_own) {
+        return usual.into();
     }
+    usual.with_extension(format!("{:08x}.json", xxh3_64(own.images.as_bytes()) as u32))
 }
 
 pub fn write_json(value: &impl Serialize, mut file: impl Write) -> io::Result<()> {

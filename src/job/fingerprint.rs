@@ -14,7 +14,7 @@ use crate::{Aovs, Error, Result, SceneFile, Settings, SimdLevel, Viewpoint};
 /// What tells, without reading a file, that it has not changed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FileVersion {
-    path: PathBuf,
+    pub path: PathBuf,
     /// `None` if there is no such file.
     length_and_time: Option<(u64, Option<SystemTime>)>,
 }

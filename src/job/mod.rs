@@ -9,7 +9,7 @@
 //! # Ok::<(), kadray::Error>(())
 //! ```
 
-mod camera_file;
+pub(crate) mod camera_file;
 pub(crate) mod destination;
 mod fingerprint;
 mod keys;

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::thread::{self, Scope, ScopedJoinHandle};
 
-use super::camera_file::{CameraFile, write_json};
+use super::camera_file::{self, CameraFile, write_json};
 use super::destination::Inputs;
 use super::outputs::Outputs;
 use super::picture::{Made, Picture};
@@ -226,7 +226,7 @@ impl Series<'_> {
         if let Some(deliver) = self.hooks.deliver {
             return if self.hooks.keeps_images_apart { Ok(()) } else { deliver(&usual, bytes) };
         }
-        let path = cameras.path(&usual, self.inputs);
+        let path = camera_file::place(&usual, &bytes, self.inputs);
         if path != usual {
             self.hooks.remark(format_args!("cameras: {}, since transforms.json is another file", path.display()));
         }

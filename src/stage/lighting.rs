@@ -117,7 +117,7 @@ pub(super) fn apply(
         scene.spawn((sun.light(up),));
     }
     match environment {
-        Some(image) => add_environment(scene, image, Vec3::ONE, up),
+        Some(image) => _ = add_environment(scene, image, Vec3::ONE, up),
         None if staging.lighting.map_or(is_model && is_dark, |lighting| lighting == Lighting::Studio) => {
             add_studio(scene, if staging.sun.is_some() { 0.4 } else { 1.0 }, up)?;
         }
@@ -127,17 +127,17 @@ pub(super) fn apply(
 }
 
 /// Surrounds the scene with a latitude-longitude image, whose middle is north and which is not mirrored.
-pub(crate) fn add_environment(scene: &mut Scene, image: Bitmap, radiance: Vec3, up: Axis) {
+pub(crate) fn add_environment(scene: &mut Scene, image: Bitmap, radiance: Vec3, up: Axis) -> Entity {
     let map = SphereMap { image: scene.add_bitmap(image), layout: SphereLayout::LatitudeLongitude };
     let clockwise_from_south = DMat3::from_cols(DVec3::NEG_Y, DVec3::NEG_X, DVec3::Z);
     scene.spawn((
         Light::Environment { radiance, map },
         Transform(DAffine3::from_mat3(up.frame() * clockwise_from_south)),
-    ));
+    ))
 }
 
 /// A grey dome that darkens towards the floor, with a key, a fill and a rim light around the default camera.
-fn add_studio(scene: &mut Scene, brightness: f32, up: Axis) -> Result<()> {
+pub(crate) fn add_studio(scene: &mut Scene, brightness: f32, up: Axis) -> Result<Entity> {
     const HEIGHT: u32 = 48;
     // Azimuth from the camera's, elevation, radius in degrees, and radiance.
     const LAMPS: [(f64, f64, f64, [f32; 3]); 3] =
@@ -155,6 +155,5 @@ fn add_studio(scene: &mut Scene, brightness: f32, up: Axis) -> Result<()> {
         Vec3::splat(0.3 + 0.17 * direction.z as f32) + lamps.iter().map(glow).sum::<Vec3>()
     };
     let image = Bitmap::from_colors(2 * HEIGHT, HEIGHT, (0..2 * HEIGHT * HEIGHT).map(texel).collect())?;
-    add_environment(scene, image, Vec3::splat(brightness), up);
-    Ok(())
+    Ok(add_environment(scene, image, Vec3::splat(brightness), up))
 }

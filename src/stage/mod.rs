@@ -3,7 +3,7 @@
 mod axis;
 pub(crate) mod extent;
 mod framing;
-mod lighting;
+pub(crate) mod lighting;
 mod views;
 
 use std::path::PathBuf;
@@ -114,7 +114,7 @@ impl Stage {
     }
 
     /// The axis that is up: the file's, or else that nearest to its camera's.
-    fn upright(&self, scene: &Scene, settings: &Settings) -> Axis {
+    pub(crate) fn upright(&self, scene: &Scene, settings: &Settings) -> Axis {
         let of_camera = || Some(Axis::nearest(Viewpoint::of(scene, settings)?.transform.0.matrix3.y_axis));
         self.up.or_else(of_camera).unwrap_or_default()
     }
