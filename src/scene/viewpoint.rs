@@ -104,6 +104,8 @@ impl Viewpoint {
         };
         // A window may run backwards.
         pose.matrix3 *= DMat3::from_diagonal(focal.signum().extend(1.0));
+        // Cameras have no more precision than this, and views that share a lens then agree to the bit.
+        let (focal, center) = (focal.as_vec2().as_dvec2(), center.as_vec2().as_dvec2());
         let (first_pixel, cropped) = settings.crop.pixels(size);
         let ([fl_x, fl_y], [cx, cy]) = (focal.abs().into(), (center - first_pixel.as_dvec2()).into());
         let intrinsics = Intrinsics {

@@ -1,8 +1,12 @@
 //! The real binary, on good and bad input.
 
+mod batch;
 mod packs;
 #[path = "../pictures/mod.rs"]
 mod pictures;
+mod resume;
+mod running;
+mod series;
 
 use std::fs;
 use std::path::PathBuf;

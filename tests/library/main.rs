@@ -9,6 +9,7 @@ mod furnaces;
 mod image_files;
 mod instances;
 mod known_answers;
+mod layers;
 mod lights;
 mod mesh_files;
 mod motion;
