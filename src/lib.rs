@@ -43,6 +43,8 @@ mod medium;
 pub mod memory;
 mod method;
 pub mod output_file;
+#[cfg(feature = "python")]
+mod python;
 mod radiosity;
 mod sampler;
 mod scene;
