@@ -37,7 +37,7 @@ def main() -> None:
     parser.add_argument("--views", type=int, default=2)
     parser.add_argument("--size", default="64x64")
     parser.add_argument("--spp", type=int, default=4)
-    parser.add_argument("--kadray", type=Path, default=RELEASE)
+    parser.add_argument("--kadray", type=Path, default=RELEASE / "kadray")
     arguments = parser.parse_args()
     files = (path.resolve() for folder in arguments.folders for path in folder.rglob("*"))
     models = sorted(path for path in files if path.suffix.lower() in MODELS)
@@ -54,10 +54,8 @@ def main() -> None:
     for last in (EARLY_JOB, arguments.jobs):
         # What is resident depends on which models are open, so a whole round of them is looked at too.
         megabytes = [line["resident_bytes"] / 1e6 for line in done if last - len(models) < line["line"] <= last]
-        mean = sum(megabytes) / len(megabytes)
-        print(
-            f"After job {last}: {megabytes[-1]:.1f} MB; in that round {mean:.1f} on average, {max(megabytes):.1f} at most"
-        )
+        mean, most = sum(megabytes) / len(megabytes), max(megabytes)
+        print(f"After job {last}: {megabytes[-1]:.1f} MB; in that round {mean:.1f} on average, {most:.1f} at most")
 
 
 if __name__ == "__main__":
