@@ -3,11 +3,13 @@
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::sync::{Mutex, PoisonError};
 
 use glam::Vec3;
 use libloading::Library;
 
+use crate::error::ensure;
 use crate::{Aovs, Error, Image, Result};
 
 const LIBRARY: &str = cfg_select! {
@@ -28,11 +30,15 @@ type Act = unsafe extern "C" fn(Handle);
 
 /// It lives as long as the process, since setting up the network takes longer than denoising a small image.
 static DENOISER: Mutex<Option<Denoiser>> = Mutex::new(None);
+/// The process that has locked it, or 0. In the child of a fork, nobody would ever unlock it.
+static HOLDER: AtomicU32 = AtomicU32::new(0);
 
 struct Denoiser {
     library: Library,
     device: Handle,
     filter: Handle,
+    /// The device has threads, which the child of a fork lacks.
+    process: u32,
 }
 
 // SAFETY: the library's objects may be used from any thread, one at a time, which the mutex sees to.
@@ -54,9 +60,14 @@ pub fn apply(image: &mut Image, guides: &[[Vec3; 2]]) -> Result<()> {
 }
 
 fn with_denoiser(work: impl FnOnce(&Denoiser) -> Result<()>) -> Result<()> {
+    let process = std::process::id();
+    ensure!([0, process].contains(&HOLDER.load(SeqCst)), "a process that was forked during denoising cannot denoise");
     let mut stored = DENOISER.lock().unwrap_or_else(PoisonError::into_inner);
-    let denoiser = stored.take().map_or_else(Denoiser::new, Ok)?;
-    work(stored.insert(denoiser))
+    HOLDER.store(process, SeqCst);
+    std::mem::forget(stored.take_if(|denoiser| denoiser.process != process));
+    let done = stored.take().map_or_else(Denoiser::new, Ok).and_then(|denoiser| work(stored.insert(denoiser)));
+    HOLDER.store(0, SeqCst);
+    done
 }
 
 fn open_library() -> Result<Library> {
@@ -76,11 +87,14 @@ fn open_library() -> Result<Library> {
 
 impl Denoiser {
     fn new() -> Result<Self> {
-        let mut new = Self { library: open_library()?, device: std::ptr::null_mut(), filter: std::ptr::null_mut() };
+        let (none, process) = (std::ptr::null_mut(), std::process::id());
+        let mut new = Self { library: open_library()?, device: none, filter: none, process };
         // SAFETY: each type is that of the function in oidn.h, names end in a zero, and handles are checked before use.
         unsafe {
             new.device = new.function::<unsafe extern "C" fn(c_int) -> Handle>("oidnNewDevice")?(DEVICE_CPU);
-            new.check(new.device)?;
+            // Its CPU module does not load beside an older C++ library, such as NumPy may have brought in.
+            let advice = |error| Error::Invalid(format!("{error}; try LD_LIBRARY_PATH with the folder of {LIBRARY}"));
+            new.check(new.device).map_err(advice)?;
             let threads = rayon::current_num_threads() as c_int;
             new.function::<SetNumber>("oidnSetDeviceInt")?(new.device, c"numThreads".as_ptr(), threads);
             new.function::<SetFlag>("oidnSetDeviceBool")?(new.device, c"setAffinity".as_ptr(), false);

@@ -96,6 +96,16 @@ def test_the_child_of_a_fork_renders_old_and_new_scenes(box, scenes):
     assert np.array_equal(in_fork(lambda: kadray.load(scenes / "cornell-box.pbrt").render(**SMALL).color), expected)
 
 
+@pytest.mark.skipif("KADRAY_OIDN" not in os.environ, reason="needs Open Image Denoise")
+def test_the_child_of_a_fork_denoises_as_its_parent_did(box):
+    def render():
+        return box.render(size=(128, 128), spp=1, denoise=True).color
+
+    expected = render()
+    assert not np.array_equal(box.render(size=(128, 128), spp=1).color, expected)
+    assert np.array_equal(in_fork(render), expected)
+
+
 def test_a_scene_that_was_busy_at_the_fork_is_refused(box):
     outcomes = []
     interrupt_after(lambda: outcomes.append(in_fork(lambda: box.render(**SMALL).color)))
