@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from distributed import Client, LocalCluster, WorkerPlugin
 import kadray.dask
 
 WORKERS = 3
+ON_LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 ENDLESS = {"size": [2000, 2000], "spp": 60_000}
 
 
@@ -22,10 +24,9 @@ ENDLESS = {"size": [2000, 2000], "spp": 60_000}
 def cluster(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cluster")
     settings = {"distributed.scheduler.allowed-failures": 1, "temporary-directory": str(folder)}
-    on_loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with (
         dask.config.set(settings),
-        LocalCluster(n_workers=WORKERS, threads_per_worker=1, memory_limit=0, **on_loopback) as cluster,
+        LocalCluster(n_workers=WORKERS, threads_per_worker=1, memory_limit=0, **ON_LOOPBACK) as cluster,
     ):
         yield cluster
 
@@ -62,9 +63,10 @@ def statuses(records):
 
 def wait_until(condition):
     deadline = time.monotonic() + 120
-    while not condition():
+    while not (found := condition()):
         assert time.monotonic() < deadline
         time.sleep(0.005)
+    return found
 
 
 def busy_workers(client):
@@ -77,7 +79,7 @@ def kill_a_busy_worker(client, condition):
 
     def kill():
         wait_until(condition)
-        killed.append(busy_workers(client)[0])
+        killed.append(wait_until(lambda: busy_workers(client))[0])
         os.kill(processes[killed[0]], signal.SIGKILL)
 
     threading.Thread(target=kill, daemon=True).start()
@@ -198,6 +200,28 @@ def test_a_slow_job_is_stopped(client, job):
     assert statuses(kadray.dask.batch(client, [job(f"{n}.png") for n in range(6)], job_timeout=120)) == ["ok"] * 6
 
 
+def test_a_job_is_not_timed_while_it_waits_for_a_slow_one(job, tmp_path):
+    jobs = [job(tmp_path / "slow.png", **ENDLESS), job(tmp_path / "slower.png", **ENDLESS), job(tmp_path / "quick.png")]
+    with LocalCluster(n_workers=1, threads_per_worker=3, **ON_LOOPBACK) as wide, Client(wide) as client:
+        assert statuses(kadray.dask.batch(client, jobs, job_timeout=2)) == ["timeout", "timeout", "ok"]
+        records = kadray.dask.batch(client, [job(tmp_path / f"{seed}.png", seed=seed) for seed in range(9)])
+    assert all(record["reused"] and record["threads"] <= min(3, os.cpu_count()) for record in records)
+
+
+def test_the_loss_of_the_scheduler_ends_the_command(job, tmp_path):
+    listed = write_list(tmp_path / "jobs.jsonl", [job(tmp_path / "a.png")])
+    with LocalCluster(n_workers=0, **ON_LOOPBACK) as empty:
+        line = [sys.executable, "-m", "kadray.dask", "batch", listed, "--scheduler", empty.scheduler_address]
+        impatient = os.environ | {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "2s"}
+        process = subprocess.Popen(line, stderr=subprocess.PIPE, text=True, env=impatient)
+        wait_until(lambda: empty.scheduler.tasks or process.poll() is not None)
+    try:
+        assert "error: the cluster is gone" in process.communicate(timeout=120)[1]
+        assert process.returncode == 1
+    finally:
+        process.kill()
+
+
 def test_workers_stop_when_their_client_dies(client, cluster, job, tmp_path):
     def running():
         return sum(client.run(lambda dask_worker: dask_worker.state.executing_count).values())
@@ -238,7 +262,12 @@ def test_fetched_files_never_replace_an_input(client, job, scenes, tmp_path):
     assert "the scene reads this file" in record["error"] and (tmp_path / "sky.png").read_bytes() == before
 
 
-def test_the_manual(client, cluster, run_examples, tmp_path):
+def test_the_manual(client, cluster, command, run_examples, scenes, tmp_path):
     (tmp_path / "scheduler.json").write_text(json.dumps({"address": cluster.scheduler_address}))
-    run_examples("dask.md", skip=lambda example: "SLURMCluster" in example)["client"].close()
+    names = run_examples("dask.md", skip=lambda example: "SLURMCluster" in example)
+    names["client"].close()
     assert len(list(tmp_path.glob("[ap]*/*.png"))) == 12 and (tmp_path / "box.depth.exr").exists()
+    write_list(tmp_path / "jobs.jsonl", names["jobs"])
+    lines = re.findall(r"^    kadray-dask (.*)", (scenes.parent / "docs/dask.md").read_text(), re.MULTILINE)
+    batch, render = (command(*line.split(), module="kadray.dask").stderr for line in lines)
+    assert "0 done, 2 finished before" in batch and "box.png: 16 parts" in render

@@ -71,7 +71,7 @@ def stream(
                     earlier = kept.earlier(digest(keys, fetch)) if resume else None
                     yield Task(line, keys | {"resume": resume}, fetch, timeout, earlier), None
 
-        with closing(dispatch(client, _worker.run, tasks(), at_once)) as finished:
+        with closing(dispatch(client, _worker.run, tasks(), at_once if timeout is None else 1)) as finished:
             for task, result in finished:
                 outcome, receipt = _receive(task, result if isinstance(result, Outcome) else Outcome(error=result))
                 record = _record(task, outcome)

@@ -1,6 +1,8 @@
 """What runs on a worker."""
 
+import threading
 import time
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,9 @@ from .. import _native
 from ..errors import Error
 
 Keys = dict[str, Any]
+
+# Jobs that are timed take turns, so that none is blamed for the time that another took.
+_TURN = threading.Lock()
 
 
 class JobTimeoutError(Error):
@@ -44,7 +49,7 @@ class Outcome:
 def run(task: Task) -> Outcome:
     """Runs a job. The process keeps its scene open, and has as many threads for all jobs as Dask gave the worker."""
     worker = get_worker()
-    started, state = time.monotonic(), worker.state.tasks.get(worker.get_current_task())
+    state = worker.state.tasks.get(worker.get_current_task())
 
     def watch() -> None:
         if task.timeout is not None and time.monotonic() - started > task.timeout:
@@ -57,7 +62,10 @@ def run(task: Task) -> Outcome:
         if task.earlier is not None and _native.are_current(task.earlier):
             return Outcome(worker.address)
         _native.start_job_threads(worker.state.nthreads)
-        return Outcome(worker.address, None, *_native.run_job(task.keys, task.fetch, watch))
+        with nullcontext() if task.timeout is None else _TURN:
+            started = time.monotonic()
+            watch()
+            return Outcome(worker.address, None, *_native.run_job(task.keys, task.fetch, watch))
     except Error as error:
         return Outcome(worker.address, error.with_traceback(None))
 
