@@ -226,6 +226,18 @@ pub(crate) fn surrender<T: Pod>(elements: &mut [T]) {
     }
 }
 
+/// Makes glibc give free pages back. It would keep those of the largest scene that each of its arenas has ever held.
+pub(crate) fn return_freed_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        // SAFETY: this is its declaration in malloc.h, and it may be called with any number at any time.
+        unsafe extern "C" {
+            safe fn malloc_trim(pad: usize) -> std::ffi::c_int;
+        }
+        malloc_trim(0);
+    }
+}
+
 impl<T: Pod> Deref for Buffer<T> {
     type Target = [T];
 

@@ -16,13 +16,14 @@ from measure_scale import RELEASE
 
 MODELS = {".glb", ".gltf", ".obj", ".ply", ".stl"}
 BROKEN_EVERY = 50
+# The list repeats after so many jobs, so that the same models are open at both moments which are compared.
 EARLY_JOB = 500
 
 
 def write_jobs(folder: Path, models: list[Path], arguments: argparse.Namespace) -> None:
     with (folder / "jobs.jsonl").open("w") as jobs:
         for number in range(arguments.jobs):
-            model = models[number % len(models)]
+            model = models[number % EARLY_JOB % len(models)]
             if number % BROKEN_EVERY == BROKEN_EVERY // 2:
                 contents, model = model.read_bytes(), folder / f"broken-{number}{model.suffix}"
                 model.write_bytes(contents[: len(contents) // 2])

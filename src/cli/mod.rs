@@ -81,7 +81,9 @@ fn with_hooks<T>(quiet: bool, work: impl FnOnce(&Hooks) -> T) -> T {
     let (bar, say) = (ProgressBar::on_terminal(quiet), console::listener(quiet));
     let progress = |done, total| bar.iter().for_each(|bar| bar.update(done, total));
     let listen = |event: job::Event| {
-        bar.iter().filter(|_| !matches!(event, job::Event::Saved)).for_each(ProgressBar::erase);
+        bar.iter()
+            .filter(|_| matches!(event, job::Event::Remark(_) | job::Event::Substitution(_)))
+            .for_each(ProgressBar::erase);
         say(event);
     };
     let control = Control { progress: bar.as_ref().map(|_| &progress as _), cancel: Some(&interrupt::REQUESTED) };

@@ -1,6 +1,6 @@
 //! The camera files of NeRF and nerfstudio.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use glam::{DAffine3, DMat4, DVec4};
 use serde::Deserialize;
@@ -20,6 +20,7 @@ struct Frame {
     #[serde(flatten)]
     own: Intrinsics,
     transform_matrix: Vec<DVec4>,
+    file_path: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -32,15 +33,34 @@ struct Intrinsics {
     cy: Option<f32>,
     w: Option<f32>,
     h: Option<f32>,
+    k1: Option<f32>,
+    k2: Option<f32>,
+    p1: Option<f32>,
+    p2: Option<f32>,
 }
 
 /// Reads a `transforms.json`. `size` is that of the images where the file gives none. Lens distortion is ignored.
 pub fn read_cameras(path: impl AsRef<Path>, size: (u32, u32)) -> Result<Vec<Viewpoint>> {
-    let source = Source::open(path.as_ref())?;
-    let start = source.text_start();
-    let cameras: Cameras =
-        serde_json::from_slice(&source.bytes()[start..]).map_err(|error| source.json_error(start, 1, &error))?;
+    let (source, cameras) = parse(path.as_ref())?;
     cameras.viewpoints(size).map_err(|problem| source.file_error(problem))
+}
+
+fn parse(path: &Path) -> Result<(Source, Cameras)> {
+    let source = Source::open(path)?;
+    let start = source.text_start();
+    let cameras =
+        serde_json::from_slice(&source.bytes()[start..]).map_err(|error| source.json_error(start, 1, &error))?;
+    Ok((source, cameras))
+}
+
+/// The images that such a file describes, and whether their lenses distort.
+pub fn read_photographs(path: &Path) -> Result<(Vec<PathBuf>, bool)> {
+    let Cameras { shared, frames } = parse(path)?.1;
+    let mut lenses = frames.iter().map(|frame| &frame.own).chain([&shared]);
+    let distorts = lenses.any(|of| [of.k1, of.k2, of.p1, of.p2].into_iter().flatten().any(|factor| factor != 0.0));
+    let named = frames.iter().filter_map(|frame| Some(path.with_file_name("").join(frame.file_path.as_ref()?)));
+    // NeRF's files leave the extension out.
+    Ok((named.flat_map(|name| [name.with_added_extension("png"), name]).collect(), distorts))
 }
 
 /// The same from the contents of such a file, or from its list of frames.

@@ -24,8 +24,8 @@ mod weld;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use self::cameras::cameras_from_json;
 pub use self::cameras::read_cameras;
+pub(crate) use self::cameras::{cameras_from_json, read_photographs};
 pub use self::height_field::read_height_field;
 pub use self::image::read_bitmap;
 pub use self::model::{Animate, LoadedModel, Model};

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::outputs::Outputs;
-use super::{destination, names};
+use super::{Job, destination, names};
 use crate::{Calibration, Intrinsics, Normalization, Result, Settings, Viewpoint};
 
 const CONVENTIONS: &str = "transform_matrix is camera_to_world_opengl: x right, y up, looking along -z. \
@@ -31,6 +31,9 @@ pub struct CameraFile {
 struct Owner {
     /// The pattern of their names, without its extension.
     images: String,
+    /// The stretch of an animation, since others may be rendered under the same pattern.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    frame_range: Option<[u32; 2]>,
 }
 
 #[derive(Serialize)]
@@ -46,6 +49,7 @@ pub struct CameraRecord {
 impl CameraFile {
     /// Each view comes with its number and its time.
     pub fn new<'v>(
+        job: &Job,
         outputs: &Outputs,
         settings: &Settings,
         normalization: Option<Normalization>,
@@ -63,7 +67,8 @@ impl CameraFile {
         let frames = views.map(record).collect::<Result<Vec<_>>>()?;
         let first = frames.first().map(|frame| frame.calibration.intrinsics);
         let intrinsics = first.filter(|&first| frames.iter().all(|frame| frame.calibration.intrinsics == first));
-        let owner = Owner { images: relative(&outputs.pattern.with_extension("")) };
+        let frame_range = job.series.frames.as_ref().map(|frames| [*frames.start(), *frames.end()]);
+        let owner = Owner { images: relative(&outputs.pattern.with_extension("")), frame_range };
         Ok(Self { owner, conventions: CONVENTIONS, normalization, intrinsics, frames })
     }
 }
@@ -76,7 +81,12 @@ pub fn place(usual: &Path, contents: &[u8], inputs: &destination::Inputs) -> Pat
     if !usual.exists() || usual.is_file() && inputs.spare(usual).is_ok() && std::fs::read(usual).is_ok_and(is_own) {
         return usual.into();
     }
-    usual.with_extension(format!("{:08x}.json", xxh3_64(own.images.as_bytes()) as u32))
+    set_apart(usual, &format!("{} {:?}", own.images, own.frame_range))
+}
+
+/// Another name, which follows from what tells the series from others.
+pub fn set_apart(usual: &Path, difference: &str) -> PathBuf {
+    usual.with_extension(format!("{:08x}.json", xxh3_64(difference.as_bytes()) as u32))
 }
 
 pub fn write_json(value: &impl Serialize, mut file: impl Write) -> io::Result<()> {

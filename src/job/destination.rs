@@ -46,7 +46,9 @@ impl Inputs {
     pub fn spare(&self, output: &Path) -> Result<()> {
         let message = match fs::canonicalize(output).ok() {
             Some(found) if Some(&found) == self.scene.as_ref() => "this is also the scene: choose another name",
-            Some(found) if self.others.contains(&found) => "the scene reads this file: choose another name",
+            Some(found) if self.others.contains(&found) => {
+                "the scene reads this file, or its cameras describe it: choose another name"
+            }
             _ => return Ok(()),
         };
         Err(Error::File { path: output.into(), message: message.into() })

@@ -19,12 +19,12 @@ pub struct Listed {
     pub job: Result<Value>,
 }
 
-/// Reads a file with a job on each line that is not blank.
+/// Reads a file with a job on each line that is not blank and does not start with `#`.
 pub fn read_list(path: impl AsRef<Path>) -> Result<Vec<Listed>> {
     let source = Source::open(path.as_ref())?;
     let (mut start, mut listed) = (source.text_start(), Vec::new());
     for (line, text) in (1..).zip(source.bytes()[start..].split_inclusive(|&byte| byte == b'\n')) {
-        if !text.trim_ascii().is_empty() {
+        if !matches!(text.trim_ascii_start(), [] | [b'#', ..]) {
             let parsed = serde_json::from_slice(text.trim_ascii_end());
             listed.push(Listed { line, job: parsed.map_err(|error| source.json_error(start, line, &error)) });
         }
@@ -34,7 +34,8 @@ pub fn read_list(path: impl AsRef<Path>) -> Result<Vec<Listed>> {
 }
 
 impl Job {
-    /// From an object whose keys are the flags of `kadray render`, with `-` or `_`, and `scene`.
+    /// From an object whose keys are the flags of `kadray render`, with `-` or `_`, and `scene`. An `id` is
+    /// the caller's own, and is ignored.
     ///
     /// A list stands for values with commas between them, or for a size. `null` and `false` leave a flag out.
     /// `cameras` is the name of a file, what such a file holds, or its list of frames.
@@ -43,12 +44,14 @@ impl Job {
             json.as_object().ok_or_else(|| invalid("a job must be an object, such as {\"scene\": \"a.glb\"}"))?;
         let scene = keys.get("scene").and_then(Value::as_str).ok_or_else(|| invalid("a job needs a \"scene\""))?;
         let (mut arguments, mut inline_cameras) = (Vec::new(), None);
-        for (key, value) in keys.iter().filter(|(key, _)| *key != "scene") {
+        for (key, value) in keys.iter().filter(|(key, _)| *key != "scene" && *key != "id") {
             let flag = format!("--{}", key.replace('_', "-"));
             ensure!(!key.is_empty() && !key.contains('='), "{key:?} is not a key of a job");
             match value {
                 Value::Null | Value::Bool(false) => {}
                 Value::Bool(true) => arguments.push(flag),
+                Value::String(text) if text == "false" => {}
+                Value::String(text) if text == "true" => arguments.push(flag),
                 Value::Array(_) | Value::Object(_) if key == "cameras" => {
                     inline_cameras = Some(value.clone());
                     arguments.push(format!("{flag}=inline"));
@@ -91,7 +94,7 @@ fn one_line(error: &clap::Error) -> String {
     let lines =
         text.lines().map(str::trim).take_while(|line| !line.starts_with("Usage:") && !line.starts_with("For more"));
     let lines = lines.filter(|line| !line.is_empty() && !line.starts_with("tip: to pass"));
-    Vec::from_iter(lines).join(" ").trim_start_matches("error: ").into()
+    Vec::from_iter(lines).join(" ").trim_start_matches("error: ").replace("argument", "key").replace("'--", "'")
 }
 
 fn invalid(message: &str) -> Error {

@@ -10,6 +10,7 @@
 //! ```
 
 pub(crate) mod camera_file;
+mod clashes;
 pub(crate) mod destination;
 mod fingerprint;
 mod keys;
@@ -30,12 +31,14 @@ pub(crate) mod values;
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
+pub(crate) use self::clashes::keep_outputs_apart;
 pub(crate) use self::fingerprint::FileVersion;
 pub use self::keys::{Listed, read_list};
 pub use self::merge::merge;
 pub use self::options::Job;
 pub use self::report::{Report, Seconds};
 pub use self::runner::Runner;
+pub(crate) use self::runner::requested_simd;
 use crate::{Control, Result};
 
 /// Ways to follow a job, to stop it and to take its files.
@@ -43,14 +46,24 @@ use crate::{Control, Result};
 pub struct Hooks<'a> {
     /// A cancelled job leaves checkpoints of the images that it has begun.
     pub control: Control<'a>,
-    /// Gets each file's name and contents, image by image. Nothing is then written, checkpoints included.
+    /// Gets each file's name and contents, image by image. Nothing is then written.
     pub deliver: Option<&'a Deliver<'a>>,
-    /// Gives each delivered image a `.camera.json`, in place of one `transforms.json` for all, as WebDataset wants it.
-    pub keeps_images_apart: bool,
+    /// Says that the delivered files go into an archive.
+    pub archive: Option<&'a Archived>,
     /// Gets what a user would like to read.
     pub listen: Option<&'a (dyn Fn(Event) + Sync)>,
     /// Is cleared once ending the process would lose work.
     pub may_exit: Option<&'a AtomicBool>,
+}
+
+/// An archive in WebDataset's layout. Names have no dot before their extensions, and each image has a `.camera.json` in
+/// place of one `transforms.json` for all.
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub struct Archived {
+    /// Its file, beside which checkpoints go.
+    pub path: std::path::PathBuf,
+    /// The job's images that it has already, by [`Event::Delivered`]'s number and fingerprint.
+    pub images: std::collections::HashSet<(u32, String)>,
 }
 
 /// Takes a file's name and its contents.
@@ -65,6 +78,8 @@ pub enum Event<'a> {
     Substitution(&'a str),
     /// An image or a checkpoint is on the disk.
     Saved,
+    /// The image with this number and fingerprint has been delivered, now or by an earlier run.
+    Delivered(u32, &'a str),
 }
 
 /// The CPUs that the process may use: by its affinity, its control group, and what Slurm or PBS has allotted to it.

@@ -117,15 +117,21 @@ pub struct SeriesOptions {
     pub views: Option<u32>,
     /// How far those views are from the target [default: as near as shows everything]
     #[arg(long, value_name = "MIN,MAX", value_parser = values::positive_span, requires = "views")]
+    #[arg(conflicts_with_all = ["orbit", "cameras", "frames"])]
     pub radius: Option<[f64; 2]>,
     /// How many degrees they are above the horizon [default: -90,90]
     #[arg(long, value_name = "MIN,MAX", value_parser = values::span, allow_hyphen_values = true, requires = "views")]
+    #[arg(conflicts_with_all = ["orbit", "cameras", "frames"])]
     pub elevation: Option<[f64; 2]>,
     /// Frames of a model's animation, counted from 0
     #[arg(long, group = "series", value_name = "A-B", value_parser = values::frames)]
     pub frames: Option<RangeInclusive<u32>>,
+    /// The name of the file that describes the cameras, in the folder of the images [default: transforms.json]
+    #[arg(long, value_name = "NAME", value_parser = values::file_name)]
+    pub camera_file: Option<String>,
     /// Frames a second
     #[arg(long, value_name = "N", default_value_t = 24.0, value_parser = values::positive, requires = "frames")]
+    #[arg(conflicts_with_all = ["orbit", "cameras", "views"])]
     pub fps: f32,
 }
 

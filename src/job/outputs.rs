@@ -26,14 +26,27 @@ impl<'a> Outputs<'a> {
             (Some(given), _) => given.clone(),
             _ if job.is_series() => destination::named_after(&job.scene, "{frame:04}.png"),
             _ if part.is_some() => destination::named_after(&job.scene, "part{shard}.exr"),
-            (_, Some(file)) => destination::default_image(&job.scene, file.output.as_deref(), &file.inputs),
+            (_, Some(file)) => {
+                // Scenes of a batch may well name the same image.
+                let named = file.output.as_deref().filter(|_| !makes_folders);
+                destination::default_image(&job.scene, named, &file.inputs)
+            }
             (_, None) => return Ok(None),
         };
-        let pattern = names::filled(&pattern, "shard", job.farm.shard.map_or(0, |shard| shard.index));
+        let mut pattern =
+            if job.is_series() { pattern } else { names::filled(&pattern, "shard", part.map_or(0, |part| part.index)) };
+        if let Some((stem, extension)) = hooks.archive.and(pattern.file_stem()).zip(pattern.extension()) {
+            pattern = pattern.with_file_name(stem.to_string_lossy().replace('.', "_")).with_added_extension(extension);
+        }
         let aovs = job.aovs() | file.map_or(Aovs::empty(), |file| file.settings.aovs);
         let outputs = Self { job, pattern, aovs, are_delivered: hooks.deliver.is_some(), makes_folders, part };
         if ImageFormat::from_path(&outputs.pattern)? != ImageFormat::Exr && part.is_some() {
             return Err(outputs.refusal("a part of an image must be an .exr; kadray merge then writes any format"));
+        }
+        if let Some(unknown) = names::unknown_placeholder(&outputs.pattern) {
+            return Err(
+                outputs.refusal(&format!("{unknown} stands for nothing: there are {{frame}}, {{pass}} and {{shard}}"))
+            );
         }
         let frames = job.series.frames.as_ref().map(|frames| frames.end() - frames.start() + 1);
         outputs.expect(frames.or(job.series.orbit).or(job.series.views).unwrap_or(1) as usize)?;
@@ -54,7 +67,12 @@ impl<'a> Outputs<'a> {
     }
 
     pub fn image(&self, number: u32) -> PathBuf {
-        names::filled(&self.pattern, "frame", number)
+        let shard = (number - self.job.first_number()) % self.job.farm.shard.map_or(1, |shard| shard.count);
+        names::filled(&names::filled(&self.pattern, "frame", number), "shard", shard)
+    }
+
+    pub fn camera_file(&self) -> PathBuf {
+        names::common_folder(&self.pattern).join(self.job.series.camera_file.as_deref().unwrap_or(names::CAMERA_FILE))
     }
 
     /// All files of an image. A part holds its layers itself.
@@ -71,6 +89,9 @@ impl<'a> Outputs<'a> {
         let (folder, shared) = (image.parent().unwrap_or(image), names::common_folder(&self.pattern));
         if probe && (self.makes_folders || folder != shared && (shared.as_os_str().is_empty() || shared.is_dir())) {
             destination::make_folder_for(image)?;
+        }
+        if let Some(stats) = self.job.stats_path().filter(|_| probe && self.job.is_series()) {
+            destination::keep_apart(&stats, &self.camera_file(), "the file of the cameras")?;
         }
         for (path, _) in &pieces {
             inputs.spare(path)?;

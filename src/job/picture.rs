@@ -19,6 +19,7 @@ pub struct Picture<'a> {
     pub job: &'a Job,
     pub hooks: &'a Hooks<'a>,
     pub outputs: &'a Outputs<'a>,
+    pub number: u32,
     pub path: PathBuf,
     pub settings: Settings,
     pub viewpoint: &'a Viewpoint,
@@ -34,6 +35,8 @@ pub struct Exposed {
 }
 
 pub struct Made {
+    pub number: u32,
+    pub fingerprint: String,
     pub path: PathBuf,
     pub work: Exposure,
     pub sampled_at: Instant,
@@ -42,8 +45,18 @@ pub struct Made {
 }
 
 impl Picture<'_> {
-    fn checkpoint_path(&self) -> PathBuf {
-        self.path.with_added_extension("checkpoint")
+    /// `None` if nothing is to be written.
+    fn checkpoint_path(&self) -> Option<PathBuf> {
+        match self.hooks.archive {
+            Some(archive) => {
+                Some(archive.path.with_added_extension(format!("{}.checkpoint", self.stamp().replace('/', "-"))))
+            }
+            None => (!self.outputs.are_delivered).then(|| self.path.with_added_extension("checkpoint")),
+        }
+    }
+
+    fn forget_checkpoint(&self) -> Result<()> {
+        self.checkpoint_path().map_or(Ok(()), |path| output_file::remove(&path))
     }
 
     fn stamp(&self) -> String {
@@ -54,10 +67,13 @@ impl Picture<'_> {
     /// Whether all its files are there, as this job would write them.
     pub fn is_finished(&self) -> Result<bool> {
         let (pieces, stamp) = (self.outputs.pieces(&self.path)?, self.stamp());
-        let is_finished =
-            !self.outputs.are_delivered && pieces.iter().all(|(path, _)| stamp::is_finished(path, &stamp));
+        let is_finished = match self.hooks.archive {
+            Some(archive) => archive.images.contains(&(self.number, stamp.clone())),
+            None => !self.outputs.are_delivered && pieces.iter().all(|(path, _)| stamp::is_finished(path, &stamp)),
+        };
         if is_finished {
-            output_file::remove(&self.checkpoint_path())?;
+            self.forget_checkpoint()?;
+            self.hooks.tell(Event::Delivered(self.number, &stamp));
         }
         Ok(is_finished)
     }
@@ -77,8 +93,8 @@ impl Picture<'_> {
     }
 
     fn starting_film(&self) -> Result<Film> {
-        let (mut film, path) = (Film::new(&self.settings)?, self.checkpoint_path());
-        if self.job.farm.resume && !self.outputs.are_delivered && path.is_file() {
+        let mut film = Film::new(&self.settings)?;
+        if let Some(path) = self.checkpoint_path().filter(|path| self.job.farm.resume && path.is_file()) {
             match Film::read_part(&path) {
                 Ok((saved, origin)) if origin == self.origin && saved.has_shape_of(&film) => film = saved,
                 Ok(_) => self.hooks.remark(format_args!(
@@ -93,17 +109,17 @@ impl Picture<'_> {
     }
 
     pub fn expose(&self, frame: &Frame, integrator: &dyn Integrator, control: &Control) -> Result<Exposed> {
-        let (mut film, mut work, is_saved) = (self.starting_film()?, Exposure::default(), !self.outputs.are_delivered);
+        let (mut film, mut work, checkpoint) = (self.starting_film()?, Exposure::default(), self.checkpoint_path());
         let (mut interval, mut saved) = (CHECKPOINT_INTERVAL, film.finished_pixels());
         loop {
-            let pause_after = is_saved.then(|| self.job.farm.checkpoint.unwrap_or(interval));
+            let pause_after = checkpoint.as_ref().map(|_| self.job.farm.checkpoint.unwrap_or(interval));
             let (viewpoint, shard) = (Some(self.viewpoint), self.origin.shard);
             let shot = Shot { settings: &self.settings, integrator, viewpoint, shard, pause_after };
             let stretch = frame.expose(&shot, &mut film, control);
             let is_cut = matches!(stretch, Err(Error::Cancelled) | Ok(Exposure { is_paused: true, .. }));
-            if is_cut && is_saved && film.finished_pixels() > saved {
+            if let Some(path) = checkpoint.as_ref().filter(|_| is_cut && film.finished_pixels() > saved) {
                 let started = Instant::now();
-                output_file::write(&self.checkpoint_path(), |file| film.write_part(&self.origin, file))?;
+                output_file::write(path, |file| film.write_part(&self.origin, file))?;
                 (interval, saved) =
                     (CHECKPOINT_INTERVAL.max(CHECKPOINT_RATIO * started.elapsed()), film.finished_pixels());
                 self.hooks.tell(Event::Saved);
@@ -135,7 +151,7 @@ impl Picture<'_> {
             for (path, piece) in self.outputs.pieces(&self.path)? {
                 put(&path, &|file| image.write(piece, file))?;
             }
-            if self.outputs.are_delivered && self.hooks.keeps_images_apart {
+            if self.hooks.archive.is_some() {
                 put(&self.path.with_extension("camera.json"), &|file| write_json(self.camera, file))?;
             }
             if self.settings.aovs.contains(crate::Aovs::COST) {
@@ -143,10 +159,10 @@ impl Picture<'_> {
                 self.hooks.remark(format_args!("{}: black is no steps a ray, pale yellow {top:.0}", path.display()));
             }
         }
+        self.forget_checkpoint()?;
         if !self.outputs.are_delivered {
-            output_file::remove(&self.checkpoint_path())?;
             self.hooks.tell(Event::Saved);
         }
-        Ok(Made { path: self.path.clone(), work, sampled_at, files })
+        Ok(Made { number: self.number, fingerprint: self.stamp(), path: self.path.clone(), work, sampled_at, files })
     }
 }

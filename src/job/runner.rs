@@ -9,7 +9,7 @@ use super::options::StageOptions;
 use super::outputs::Outputs;
 use super::report::{Clock, byte_counts};
 use super::series::{Series, Tally};
-use super::{FileVersion, Hooks, Job, Report, Seconds, fingerprint};
+use super::{FileVersion, Hooks, Job, Report, Seconds, fingerprint, stamp};
 use crate::{Accelerator, Error, Method, Result, SceneFile, SceneInfo, SimdLevel, memory, output_file};
 
 /// Beside the scenes in use and the last one, so many more stay open.
@@ -86,7 +86,8 @@ impl Runner {
         let (file, mut clock) = (&mut opened.file, Clock::start(unreported.unwrap_or_default()));
         hooks.tell_of_loading(file);
         let outputs = &Outputs::new(job, Some(file), hooks, makes_folders)?.expect("with a scene, the name is known");
-        let inputs = &Inputs::new(&job.scene, file.inputs.iter().chain(&job.series.cameras));
+        let photographs = photographs(job, hooks)?;
+        let inputs = &Inputs::new(&job.scene, file.inputs.iter().chain(&job.series.cameras).chain(&photographs));
         job.check_stats(inputs, makes_folders)?;
         let mut report = Report {
             output: outputs.pattern.clone(),
@@ -152,7 +153,21 @@ fn open<'a>(job: &Job, held: &'a mut Option<Opened>) -> Result<&'a mut Opened> {
     Ok(held.insert(Opened { file, fingerprint, versions, unreported: Some(clock.seconds), bytes: u64::MAX }))
 }
 
-fn requested_simd() -> Result<SimdLevel> {
+/// The images of the job's camera file that kadray did not render, and so must not replace.
+fn photographs(job: &Job, hooks: &Hooks) -> Result<Vec<PathBuf>> {
+    let Some(cameras) = &job.series.cameras else { return Ok(Vec::new()) };
+    let (mut named, distorts) = crate::formats::read_photographs(cameras)?;
+    if distorts {
+        hooks.remark(format_args!(
+            "warning: {}: the images are rendered without its lens distortion",
+            cameras.display()
+        ));
+    }
+    named.retain(|path| path.is_file() && stamp::stored(path).is_none());
+    Ok(named)
+}
+
+pub fn requested_simd() -> Result<SimdLevel> {
     let Some(name) = std::env::var_os("KADRAY_SIMD").filter(|name| !name.is_empty()) else {
         return Ok(SimdLevel::best());
     };

@@ -9,7 +9,7 @@ use super::destination::Inputs;
 use super::outputs::Outputs;
 use super::picture::{Made, Picture};
 use super::report::Clock;
-use super::{FileVersion, Hooks, Job, Report, fingerprint, names};
+use super::{Event, FileVersion, Hooks, Job, Report, fingerprint, names};
 use crate::film::{Origin, Shard, denoise};
 use crate::systems::Shot;
 use crate::{
@@ -49,7 +49,7 @@ impl Series<'_> {
         let views = (job.first_number()..=u32::MAX)
             .zip(viewpoints)
             .map(|(number, view)| (number, job.seconds_of(number), view));
-        let cameras = CameraFile::new(outputs, settings, file.stage.normalization, views)?;
+        let cameras = CameraFile::new(job, outputs, settings, file.stage.normalization, views)?;
         let to_do = self.plan(&cameras, tally.report)?;
         tally.clock.end(|seconds| &mut seconds.load);
         let mut info = SceneInfo { accelerator: file.scene.accelerator(), ..SceneInfo::default() };
@@ -57,7 +57,11 @@ impl Series<'_> {
             self.show_passes(file, &cameras, tally)?;
             info = file.scene.prepare()?.info();
         } else if !to_do.is_empty() {
-            info = self.render(file, &cameras, &to_do, tally)?;
+            let rendered = self.render(file, &cameras, &to_do, tally);
+            if rendered.is_err() && job.is_series() && !outputs.are_delivered && tally.report.images > 0 {
+                self.write_cameras(&cameras, tally.report)?;
+            }
+            info = rendered?;
         }
         tally.report.describe(&viewpoints[0].sized(settings), &info);
         if job.is_series() {
@@ -79,6 +83,7 @@ impl Series<'_> {
             job,
             hooks,
             outputs,
+            number,
             path: outputs.image(number),
             settings,
             viewpoint,
@@ -90,8 +95,10 @@ impl Series<'_> {
     /// The indices of the images that are this shard's and are not finished, once all their names have been checked.
     fn plan(&self, cameras: &CameraFile, report: &mut Report) -> Result<Vec<usize>> {
         let shard = self.job.farm.shard.filter(|_| self.job.is_series()).unwrap_or(Shard::WHOLE);
-        let (mut to_do, has_own_folders) =
-            (Vec::new(), self.outputs.pattern.parent().is_some_and(|folder| names::has(folder, "frame")));
+        let (mut to_do, has_own_folders) = (
+            Vec::new(),
+            self.outputs.pattern.parent().is_some_and(|folder| folder != names::common_folder(&self.outputs.pattern)),
+        );
         for index in (0..self.viewpoints.len()).filter(|&index| shard.owns(index)) {
             let picture = self.picture(cameras, index);
             if self.job.farm.resume && picture.is_finished()? {
@@ -119,6 +126,16 @@ impl Series<'_> {
             Watch { control: self.hooks.control, after_pass: None },
         )?;
         let mut frame = file.scene.prepare_for(self.settings)?;
+        if self.settings.aovs.contains(Aovs::POSITION)
+            && frame.origin() != glam::DVec3::ZERO
+            && tally.report.images == 0
+        {
+            let step = frame.origin().abs().max_element() as f32;
+            let step = step.next_up() - step;
+            self.hooks.remark(format_args!(
+                "warning: so far from zero, positions have steps of {step}; depth and the camera are finer"
+            ));
+        }
         frame.set_simd(self.simd);
         tally.clock.end(|seconds| &mut seconds.build);
         self.hooks.may_exit.into_iter().for_each(|may_exit| may_exit.store(false, Relaxed));
@@ -193,7 +210,9 @@ impl Series<'_> {
         self.note_files(&made.path, report)?;
         let deliver =
             |(path, bytes): (std::path::PathBuf, _)| self.hooks.deliver.map_or(Ok(()), |deliver| deliver(&path, bytes));
-        made.files.into_iter().try_for_each(deliver)
+        made.files.into_iter().try_for_each(deliver)?;
+        self.hooks.tell(Event::Delivered(made.number, &made.fingerprint));
+        Ok(())
     }
 
     fn show_passes(&self, file: &mut SceneFile, cameras: &CameraFile, tally: &mut Tally) -> Result<()> {
@@ -221,14 +240,14 @@ impl Series<'_> {
     /// Every shard writes the whole of it.
     fn write_cameras(&self, cameras: &CameraFile, report: &mut Report) -> Result<()> {
         let mut bytes = Vec::new();
-        let usual = names::common_folder(&self.outputs.pattern).join("transforms.json");
+        let usual = self.outputs.camera_file();
         write_json(cameras, &mut bytes).map_err(|source| Error::Io { path: usual.clone(), source })?;
         if let Some(deliver) = self.hooks.deliver {
-            return if self.hooks.keeps_images_apart { Ok(()) } else { deliver(&usual, bytes) };
+            return if self.hooks.archive.is_some() { Ok(()) } else { deliver(&usual, bytes) };
         }
         let path = camera_file::place(&usual, &bytes, self.inputs);
         if path != usual {
-            self.hooks.remark(format_args!("cameras: {}, since transforms.json is another file", path.display()));
+            self.hooks.remark(format_args!("cameras: {}, since {} is another file", path.display(), usual.display()));
         }
         self.inputs.spare(&path)?;
         if !path.is_file() || std::fs::read(&path).is_ok_and(|old| old != bytes) {

@@ -119,8 +119,8 @@ impl Job {
         }
         let seconds = |frame| self.seconds_of(frame).unwrap_or_default();
         if framing.moves() || Viewpoint::of(scene, settings).is_none() {
-            let still =
-                stage.viewpoint(scene, settings, framing, Some([*frames.start(), *frames.end()].map(seconds)))?;
+            // All of the animation, so that frames which are rendered apart fit together.
+            let still = stage.viewpoint(scene, settings, framing, stage.duration().map(|end| [0.0, end]))?;
             return Ok(frames.map(|_| still).collect());
         }
         let at_frame = |frame| {

@@ -27,9 +27,11 @@ pub fn write(path: &Path, fingerprint: &str, fill: impl FnOnce(&mut dyn Sink) ->
     output_file::write_marked(path, |file| fill(file), mark)
 }
 
+pub fn stored(path: &Path) -> Option<Vec<u8>> {
+    xattr::get_deref(path, ATTRIBUTE).ok().flatten().or_else(|| fs::read(names::hidden_beside(path, SUFFIX)).ok())
+}
+
 pub fn is_finished(path: &Path, fingerprint: &str) -> bool {
-    let stored = xattr::get_deref(path, ATTRIBUTE).ok().flatten();
-    let stored = stored.or_else(|| fs::read(names::hidden_beside(path, SUFFIX)).ok());
-    let stored = stored.filter(|stored| stored.starts_with(fingerprint.as_bytes()) && path.is_file());
+    let stored = stored(path).filter(|stored| stored.starts_with(fingerprint.as_bytes()) && path.is_file());
     stored.is_some_and(|stored| stamp(path, fingerprint).is_ok_and(|stamp| stamp.as_bytes() == stored))
 }

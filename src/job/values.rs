@@ -48,6 +48,11 @@ pub fn frames(text: &str) -> Parsed<RangeInclusive<u32>> {
     if range.end() - range.start() < MAX_IMAGES { Ok(range) } else { Err("expected at most a million frames") }
 }
 
+pub fn file_name(text: &str) -> Parsed<String> {
+    let is_plain = std::path::Path::new(text).file_name().is_some_and(|name| name == text) && text.ends_with(".json");
+    if is_plain { Ok(text.into()) } else { Err("expected a name that ends in .json, without a folder") }
+}
+
 pub fn aov(text: &str) -> Parsed<Aovs> {
     let found = (Aovs::CENTRAL | Aovs::COST).iter().find(|aov| text.trim().eq_ignore_ascii_case(aov.name()));
     found.ok_or("expected depth, distance, normal, position, albedo, uv, id, material or cost")

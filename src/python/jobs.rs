@@ -26,7 +26,14 @@ pub fn read_list(py: Python, path: PathBuf) -> PyResult<Bound<PyAny>> {
         Ok(keys) => (line, Some(keys), None),
         Err(error) => (line, None, Some(error.to_string())),
     };
-    plain(py, &background::run(py, move |_| Ok(Vec::from_iter(job::read_list(path)?.into_iter().map(apart))))?)
+    plain(
+        py,
+        &background::run(py, move |_| {
+            let mut listed = job::read_list(&path)?;
+            job::keep_outputs_apart(&mut listed, &path);
+            Ok(Vec::from_iter(listed.into_iter().map(apart)))
+        })?,
+    )
 }
 
 /// Refuses keys that make no job, and says whether it makes numbered images.

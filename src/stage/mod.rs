@@ -75,6 +75,8 @@ pub struct Stage {
     pub(crate) root: DAffine3,
     /// The camera that the file wishes for, if it is no entity.
     pub(crate) wishes: Framing,
+    /// What the scene's camera was aimed at, if that is known.
+    pub(crate) target: Option<DVec3>,
     /// Whether the file need have no camera and no lights.
     pub(crate) is_model: bool,
 }
@@ -153,7 +155,7 @@ impl Stage {
             return Ok(());
         }
         let viewpoint = self.viewpoint(scene, settings, framing, staging.seconds)?;
-        self.wishes = Framing::default();
+        (self.wishes, self.target) = (Framing::default(), framing.target.or(self.target));
         if let Some(old) = own.filter(|_| framing.moves()) {
             // An animation would take the old entity back to its own path.
             scene.remove::<Camera>(old);
@@ -165,7 +167,7 @@ impl Stage {
     }
 
     fn visit_poses(&mut self, scene: &mut Scene, seconds: Option<[f64; 2]>, take: &mut dyn FnMut(DVec3)) -> Result<()> {
-        const POSES: u32 = 12;
+        const POSES: u32 = 24;
         scene.refine_shapes()?;
         let span = seconds.filter(|_| self.animation.is_some());
         for step in 0..span.map_or(1, |[first, last]| if first < last { POSES } else { 1 }) {

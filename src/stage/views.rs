@@ -37,7 +37,7 @@ impl Stage {
     ) -> Result<Vec<Viewpoint>> {
         let (mut framing, up) = (framing.or(self.wishes), self.upright(scene, settings));
         let [low, high] = bounds(scene)?;
-        let middle = framing.target.unwrap_or(low.midpoint(high));
+        let middle = framing.target.or(self.target).unwrap_or(low.midpoint(high));
         let own = Viewpoint::of(scene, settings);
         framing.target = framing.target.or(own.is_none().then_some(middle));
         let swept = |scene: &mut Scene, take: &mut dyn FnMut(DVec3)| {
@@ -67,7 +67,7 @@ impl Stage {
             "an elevation must be from -90 to 90 degrees"
         );
         let [low, high] = bounds(scene)?;
-        let (target, mut reach) = (framing.target.unwrap_or(low.midpoint(high)), 0.0f64);
+        let (target, mut reach) = (framing.target.or(self.target).unwrap_or(low.midpoint(high)), 0.0f64);
         let mut include = |point: DVec3| reach = reach.max(point.distance_squared(target));
         extent::visit_points(scene, &top_level(scene), DAffine3::IDENTITY, &mut include);
         let reach = if reach > 0.0 { reach.sqrt() } else { 1.0 };

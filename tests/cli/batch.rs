@@ -72,7 +72,7 @@ fn bad_jobs_are_recorded_and_the_rest_go_on() {
     let folder = Folder::new();
     let lines = [
         "\u{feff}{\"scene\": \"absent.glb\"}",
-        "",
+        "# A comment",
         "{\"scene\": 'scene.pbrt'}",
         "{\"scene\": \"scene.pbrt\", \"output\": \"a.png\", \"sp\": 4}",
         "[1]",
@@ -82,7 +82,7 @@ fn bad_jobs_are_recorded_and_the_rest_go_on() {
     ];
     fs::write(folder.path("jobs.jsonl"), lines.join("\r\n")).unwrap();
     assert_outcome(folder.batch(""), 1, "failed failed failed failed failed ok failed");
-    let expected = ["absent.glb", "jobs.jsonl:3:11", "--spp", "an object", "scene.pbrt", "", "line 7"];
+    let expected = ["absent.glb", "jobs.jsonl:3:11", "'spp'", "an object", "scene.pbrt", "", "line 7"];
     for (line, expected) in folder.log().iter().zip(expected) {
         assert!(line["error"].as_str().unwrap_or_default().contains(expected), "{line}");
     }
@@ -187,7 +187,48 @@ fn each_shard_has_an_archive_that_kills_and_failures_do_not_change() {
         (names.len(), &names[3..7].join(" ")[..]),
         (36, "m0/1.depth.exr m0/1.png m0/1.camera.json m2/0.depth.exr")
     );
-    assert!(folder.names().iter().all(|name| !name.ends_with(".partial") && !name.ends_with(".tmp")));
+    assert!(
+        folder.names().iter().all(|name| ![".partial", ".tmp", ".checkpoint"].iter().any(|end| name.ends_with(end)))
+    );
+    fs::remove_file(folder.path("late.pbrt")).unwrap();
+    assert_eq!(folder.batch("--shard 0/2 --tar mended{shard}.tar --resume").0, 1);
+    assert!(folder.bytes("mended0.tar") == folder.bytes("whole0.tar"));
+}
+
+#[test]
+fn an_archive_resumes_within_a_job() {
+    let folder = Folder::with_sample("cornell-box");
+    folder.list(&[json!({"scene": "scene.pbrt", "views": 40, "size": "32x32", "spp": 128})]);
+    assert_outcome(folder.batch("--tar whole.tar"), 0, "ok");
+    assert_eq!(members(&folder, "whole.tar")[..2], ["scene_0000.png", "scene_0000.camera.json"]);
+    let delivered =
+        || fs::read_to_string(folder.path(".cut.tar.journal")).unwrap_or_default().matches("Delivered").count();
+    for _ in 0..4 {
+        let (before, mut running) = (delivered(), folder.start("batch jobs.jsonl --tar cut.tar --resume --threads 1"));
+        wait_for(|| delivered() > before || running.has_ended());
+    }
+    assert_eq!(folder.batch("--tar cut.tar --resume").0, 0);
+    assert!(folder.log()[0]["images"].as_u64() < Some(40) && folder.bytes("cut.tar") == folder.bytes("whole.tar"));
+}
+
+#[test]
+fn no_job_replaces_anothers_files_or_an_input() {
+    let folder = Folder::new();
+    folder.list(&[
+        job("o/a{frame:02d}.png", json!({"views": 1, "id": 7})),
+        job("o/b{frame}.png", json!({"views": 1})),
+        job("./o/b{frame}.png", json!({"orbit": 1})),
+        job("sky.exr", json!({})),
+        job("c.png", json!({"environment": "sky.exr", "transparent": "true"})),
+        job("d.png", json!({"stats": "jobs.jsonl"})),
+        job("{name}.png", json!({})),
+    ]);
+    assert_outcome(folder.batch("--shard 1/7"), 0, "ok");
+    let names = Vec::from_iter(folder.contents("o").into_keys());
+    assert!(names.len() == 2 && names[1] != "transforms.json", "{names:?}");
+    assert_outcome(folder.batch(""), 1, "ok ok failed ok ok failed failed");
+    assert!(folder.log()[0]["id"] == 7 && folder.contents("o").len() == 4);
+    folder.fails("batch jobs.jsonl --log scene.pbrt", 1, "choose another name");
 }
 
 #[test]

@@ -59,6 +59,29 @@ fn no_camera_file_replaces_another() {
 }
 
 #[test]
+fn the_photographs_of_a_camera_file_are_not_replaced() {
+    let folder = Folder::new();
+    let frame = json!({"file_path": "./0", "transform_matrix": [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 9]]});
+    fs::write(folder.path("c.json"), json!({"fl_x": 50, "k1": 0.1, "frames": [frame]}).to_string()).unwrap();
+    fs::write(folder.path("0.png"), "photograph").unwrap();
+    folder.fails("render scene.pbrt --cameras c.json -o {frame}.png", 1, "cameras describe it");
+    assert!(stderr(&folder.succeeds("render scene.pbrt --cameras c.json -o r{frame}.png")).contains("distortion"));
+    folder.fails("render scene.pbrt --orbit 2 --radius 3", 2, "--radius");
+}
+
+#[test]
+fn a_pack_has_the_views_of_its_scene() {
+    let (folder, scene) = (Folder::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/scenes/orchard.toml"));
+    assert!(folder.command("pack -o a.kpack").arg(scene).output().unwrap().status.success());
+    let position = |scene: &str| {
+        let mut command = folder.command("render --views 1 --radius 40 --size 8x8 --spp 1 -o {frame}.png");
+        assert!(command.arg(scene).output().unwrap().status.success());
+        folder.json("transforms.json")["frames"][0]["transform_matrix"].clone()
+    };
+    assert_eq!(position(scene), position("a.kpack"));
+}
+
+#[test]
 fn a_damaged_camera_file_names_its_place() {
     let folder = Folder::new();
     fs::write(folder.path("c.json"), "{\n  \"frames\": [}").unwrap();

@@ -27,7 +27,7 @@ struct Place {
 }
 
 pub struct Archive {
-    path: PathBuf,
+    pub path: PathBuf,
     partial: File,
     /// What an earlier run finished, and what the partial file holds, each in order.
     listings: [Vec<Member>; 2],

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::messages::{self, News, Order};
 use crate::cli::args::BatchOptions;
@@ -24,7 +24,6 @@ impl Worker {
             relaunch.split_first().ok_or_else(|| Error::Invalid("no command starts kadray".into()))?;
         let mut command = Command::new(program);
         command.args(leading).args(["batch", "-", "--worker"]).args(options.resume.then_some("--resume"));
-        command.args(options.tar.as_ref().map(|_| "--tar=-"));
         command.args(options.threads.threads.map(|count| format!("--threads={count}")));
         command.args(options.max_memory.map(|bytes| format!("--max-memory={bytes}")));
         let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
@@ -52,6 +51,13 @@ impl Worker {
 
     pub fn listen(&self, patience: Duration) -> std::result::Result<News, RecvTimeoutError> {
         self.news.recv_timeout(patience)
+    }
+
+    /// Gives it a moment to save a checkpoint.
+    pub fn stop(mut self, grace: Duration) {
+        self.order(&Order::Stop);
+        let deadline = Instant::now() + grace;
+        while deadline.checked_duration_since(Instant::now()).is_some_and(|left| self.listen(left).is_ok()) {}
     }
 
     /// How a worker that has gone silent ended, and what it said.

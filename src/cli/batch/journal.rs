@@ -21,20 +21,36 @@ pub enum Entry {
     /// It was taken back unharmed.
     Withdrawn,
     Failed,
-    Finished(Finished),
+    /// One of its images is in the archive, by its number and fingerprint.
+    Delivered(u32, String, Vec<Member>),
+    /// With all that it read and wrote, and its files in the archive.
+    Finished(Vec<FileVersion>, Vec<Member>),
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Finished {
-    pub files: Vec<FileVersion>,
-    pub members: Vec<Member>,
-}
-
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct History {
     /// How many runs in a row were killed while the job was under way and had saved nothing.
     pub deaths: u32,
-    pub finished: Option<Finished>,
+    /// What it read and wrote, unless it has been started again since.
+    pub files: Option<Vec<FileVersion>>,
+    /// What it had in the archive when it last finished.
+    pub members: Vec<Member>,
+    pub images: HashMap<(u32, String), Vec<Member>>,
+}
+
+impl History {
+    fn add(&mut self, entry: Entry) {
+        match entry {
+            Entry::Started => (self.deaths, self.files) = (self.deaths + 1, None),
+            Entry::Withdrawn => self.deaths = self.deaths.saturating_sub(1),
+            Entry::Progressed | Entry::Failed => self.deaths = 0,
+            Entry::Delivered(number, fingerprint, members) => {
+                self.deaths = 0;
+                self.images.insert((number, fingerprint), members);
+            }
+            Entry::Finished(files, members) => (self.deaths, self.files, self.members) = (0, Some(files), members),
+        }
+    }
 }
 
 pub struct Journal {
@@ -57,13 +73,7 @@ impl Journal {
         if resume {
             let lines = BufReader::new(&file).split(b'\n').map_while(io::Result::ok);
             for (job, entry) in lines.filter_map(|line| serde_json::from_slice(&line).ok()) {
-                let history = histories.entry(job).or_default();
-                *history = match entry {
-                    Entry::Started => History { deaths: history.deaths + 1, finished: None },
-                    Entry::Withdrawn => History { deaths: history.deaths.saturating_sub(1), finished: None },
-                    Entry::Progressed | Entry::Failed => History::default(),
-                    Entry::Finished(finished) => History { deaths: 0, finished: Some(finished) },
-                };
+                histories.entry(job).or_default().add(entry);
             }
         }
         // The last line may have been cut short.

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::job::FileVersion;
+use crate::job::{Archived, FileVersion};
 
 #[derive(Serialize, Deserialize)]
 pub enum Order {
     /// A job's keys. It is loaded at once, and rendered when those before it have ended.
-    Run(serde_json::Value),
+    Run(serde_json::Value, Option<Archived>),
     /// Save and exit.
     Stop,
 }
@@ -20,6 +20,8 @@ pub enum Order {
 pub enum News {
     Saved,
     File(PathBuf, serde_bytes::ByteBuf),
+    /// The files since the last such news are those of the image with this number and fingerprint.
+    Delivered(u32, String),
     Ended(Outcome),
 }
 

@@ -11,13 +11,13 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Task;
 use super::archive::{Archive, Member};
-use super::journal::{Entry, Finished, History, Journal};
+use super::journal::{Entry, History, Journal};
 use super::messages::{Outcome, Status};
 use crate::cli::args::BatchOptions;
 use crate::cli::console;
 use crate::cli::progress::ProgressBar;
 use crate::film::Shard;
-use crate::job::{FileVersion, destination, names, units};
+use crate::job::{Archived, FileVersion, destination, names, units};
 use crate::{Error, Result};
 
 pub struct Records {
@@ -36,7 +36,7 @@ pub struct Records {
 }
 
 impl Records {
-    pub fn open(options: &BatchOptions) -> Result<(Self, HashMap<u64, History>)> {
+    pub fn open(options: &BatchOptions, inputs: &destination::Inputs) -> Result<(Self, HashMap<u64, History>)> {
         let Shard { index, count } = options.shard.unwrap_or(Shard::WHOLE);
         let is_shared = |name: &Path| count > 1 && !names::has(name, "shard");
         if let Some(path) = options.tar.clone().filter(|path| is_shared(path)) {
@@ -48,6 +48,7 @@ impl Records {
         let [log, tar] = [&options.log, &options.tar].map(|name| Some(names::filled(name.as_ref()?, "shard", index)));
         for path in log.iter().chain(&tar) {
             destination::keep_apart(path, &options.jobs, "the list of jobs")?;
+            inputs.spare(path)?;
             destination::make_folder_for(path)?;
         }
         log.as_ref()
@@ -67,18 +68,26 @@ impl Records {
     }
 
     /// Whether all that a job read and wrote is as it left it.
-    pub fn still_holds(&self, finished: &Finished) -> bool {
-        finished.files.iter().all(FileVersion::is_current)
-            && finished.members.iter().all(|member| self.archive.as_ref().is_some_and(|archive| archive.has(member)))
+    pub fn still_holds(&self, history: &History) -> bool {
+        history.files.as_ref().is_some_and(|files| files.iter().all(FileVersion::is_current))
+            && self.has(&history.members)
+    }
+
+    fn has(&self, members: &[Member]) -> bool {
+        members.iter().all(|member| self.archive.as_ref().is_some_and(|archive| archive.has(member)))
     }
 
     fn note(&mut self, task: &Task, entry: &Entry) -> Result<()> {
         self.journal.as_mut().map_or(Ok(()), |journal| journal.add(task.key, entry))
     }
 
-    pub fn begin(&mut self, task: &mut Task) -> Result<()> {
-        (task.members, task.has_progressed) = (Vec::new(), false);
-        self.note(task, &Entry::Started)
+    /// Gives what the worker must know of the archive, if there is one.
+    pub fn begin(&mut self, task: &mut Task) -> Result<Option<Archived>> {
+        (task.loose, task.images, task.has_progressed) = Default::default();
+        task.history.images.retain(|_, members| self.has(members));
+        self.note(task, &Entry::Started)?;
+        let images = task.history.images.keys().cloned().collect();
+        Ok(self.archive.as_ref().map(|archive| Archived { path: archive.path.clone(), images }))
     }
 
     pub fn note_progress(&mut self, task: &mut Task) -> Result<()> {
@@ -90,7 +99,18 @@ impl Records {
     }
 
     pub fn add_file(&mut self, task: &mut Task, name: &Path, bytes: &[u8]) -> Result<()> {
-        task.members.extend(self.archive.as_mut().map(|archive| archive.add(name, bytes)).transpose()?);
+        task.loose.extend(self.archive.as_mut().map(|archive| archive.add(name, bytes)).transpose()?);
+        Ok(())
+    }
+
+    pub fn add_image(&mut self, task: &mut Task, number: u32, fingerprint: String) -> Result<()> {
+        let mut members = std::mem::take(&mut task.loose);
+        if members.is_empty() {
+            members = task.history.images.get(&(number, fingerprint)).cloned().unwrap_or_default();
+        } else {
+            self.note(task, &Entry::Delivered(number, fingerprint, members.clone()))?;
+        }
+        task.images.entry(number).or_default().extend(members);
         Ok(())
     }
 
@@ -107,6 +127,7 @@ impl Records {
             "output": task.keys["output"],
             "seconds": { "total": took.as_secs_f64() },
         });
+        task.keys.get("id").into_iter().for_each(|id| line["id"] = id.clone());
         details.as_object().into_iter().flatten().for_each(|(key, value)| line[key] = value.clone());
         if let Some(error) = &error {
             line["error"] = Value::from(&error[..]);
@@ -124,14 +145,15 @@ impl Records {
                 .map_err(|source| Error::Io { path: path.clone(), source })?,
             None => console::print(&format!("{line}\n"))?,
         }
+        // A job that is skipped, or fails this time, keeps what it had in the archive.
+        let mut members = if self.has(&task.history.members) { task.history.members.clone() } else { Vec::new() };
         if error.is_some() {
             self.note(&task, &Entry::Failed)?;
         } else if !files.is_empty() {
-            self.note(&task, &Entry::Finished(Finished { files, members: task.members.clone() }))?;
+            members = task.images.values().flatten().cloned().collect();
+            self.note(&task, &Entry::Finished(files, members.clone()))?;
         }
-        if error.is_none() && !task.members.is_empty() {
-            self.members.insert(task.line, task.members);
-        }
+        self.members.extend((!members.is_empty()).then_some((task.line, members)));
         (self.done, self.failed) = (self.done + 1, self.failed + u64::from(error.is_some()));
         self.skipped += u64::from(status == Status::Skipped);
         self.bar.iter().for_each(|bar| bar.update(self.done - self.skipped, self.total));

@@ -21,6 +21,9 @@ const IN_FLIGHT: usize = 2;
 /// How often the clock and Ctrl-C are looked at.
 const PATIENCE: Duration = Duration::from_millis(20);
 
+/// How long a job that is out of time may take to save a checkpoint.
+const GRACE: Duration = Duration::from_secs(5);
+
 pub struct Supervisor<'a> {
     options: &'a BatchOptions,
     relaunch: &'a [OsString],
@@ -57,6 +60,9 @@ impl<'a> Supervisor<'a> {
             match worker.listen(PATIENCE) {
                 Ok(News::Saved) => self.records.note_progress(&mut self.flying[0])?,
                 Ok(News::File(name, bytes)) => self.records.add_file(&mut self.flying[0], &name, &bytes)?,
+                Ok(News::Delivered(number, fingerprint)) => {
+                    self.records.add_image(&mut self.flying[0], number, fingerprint)?
+                }
                 Ok(News::Ended(outcome)) if outcome.status == Status::OutOfMemory => self.suspect(outcome)?,
                 Ok(News::Ended(outcome)) => {
                     self.end_oldest(outcome)?;
@@ -68,7 +74,7 @@ impl<'a> Supervisor<'a> {
             if let Some(limit) =
                 self.options.job_timeout.filter(|&limit| !self.flying.is_empty() && self.turn.elapsed() > limit)
             {
-                self.worker = None;
+                self.worker.take().into_iter().for_each(|worker| worker.stop(GRACE));
                 let message = format!("it was stopped after the {limit:?} of --job-timeout");
                 self.end_oldest(Outcome::plain(Status::Timeout, Some(message)))?;
                 self.recall(false)?;
@@ -92,9 +98,9 @@ impl<'a> Supervisor<'a> {
             Plan::Alone => (task.plan, self.worker) = (Plan::Alone, None),
             Plan::Shared => {}
         }
-        self.records.begin(&mut task)?;
+        let archive = self.records.begin(&mut task)?;
         let worker = self.worker.take().map_or_else(|| Worker::start(self.options, self.relaunch), Ok)?;
-        self.worker.insert(worker).order(&Order::Run(task.keys.clone()));
+        self.worker.insert(worker).order(&Order::Run(task.keys.clone(), archive));
         self.flying.push_back(task);
         Ok(true)
     }
@@ -115,8 +121,11 @@ impl<'a> Supervisor<'a> {
     }
 
     /// Blames the oldest job only if it had a fresh worker to itself.
-    fn suspect(&mut self, outcome: Outcome) -> Result<()> {
+    fn suspect(&mut self, mut outcome: Outcome) -> Result<()> {
         self.worker = None;
+        if let Some(limit) = self.options.max_memory.filter(|_| outcome.status == Status::OutOfMemory) {
+            outcome.error = Some(format!("it needs more than the {} of --max-memory", crate::job::units::bytes(limit)));
+        }
         if matches!(self.flying[0].plan, Plan::Alone) { self.end_oldest(outcome) } else { self.recall(true) }
     }
 

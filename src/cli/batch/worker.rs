@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::messages::{self, News, Order, Outcome, Status};
 use crate::cli::args::BatchOptions;
 use crate::cli::{EXIT_FAILED, console, interrupt};
-use crate::job::{Event, Hooks, Job, Report, Runner};
+use crate::job::{Archived, Event, Hooks, Job, Report, Runner};
 use crate::{Control, Error, Result, memory};
 
 pub fn run(options: &BatchOptions) -> Result<()> {
@@ -27,14 +27,15 @@ pub fn run(options: &BatchOptions) -> Result<()> {
         (&*Box::leak(Box::<Runner>::default()), mpsc::channel(), mpsc::channel());
     thread::spawn(move || take_orders(&order));
     thread::spawn(move || {
-        for keys in ordered {
-            let job = Job::from_json(&keys).and_then(|job| loaders.install(|| runner.prefetch(&job)).map(|()| job));
-            let _ = fetch.send(job);
+        for (keys, archive) in ordered {
+            // If it fails, it is tried again in its turn, when an earlier job may have made what it reads.
+            let job = Job::from_json(&keys).inspect(|job| drop(loaders.install(|| runner.prefetch(job))));
+            let _ = fetch.send((job, archive));
         }
     });
     options.max_memory.map(memory::limit_to).transpose()?;
-    for job in fetched {
-        let outcome = match job.and_then(|job| render(runner, job, options)) {
+    for (job, archive) in fetched {
+        let outcome = match job.and_then(|job| render(runner, job, archive.as_ref(), options)) {
             Ok(report) => success(report),
             Err(Error::Cancelled) => return Err(Error::Cancelled),
             Err(error @ Error::Memory { .. }) => Outcome::plain(Status::OutOfMemory, Some(error.to_string())),
@@ -49,10 +50,10 @@ pub fn run(options: &BatchOptions) -> Result<()> {
     Ok(())
 }
 
-fn take_orders(jobs: &Sender<Value>) {
+fn take_orders(jobs: &Sender<(Value, Option<Archived>)>) {
     loop {
         match rmp_serde::from_read(io::stdin().lock()) {
-            Ok(Order::Run(keys)) => drop(jobs.send(keys)),
+            Ok(Order::Run(keys, archive)) => drop(jobs.send((keys, archive))),
             Ok(Order::Stop) => interrupt::raise(),
             // The supervisor is done, or has been killed.
             Err(_) => std::process::exit(0),
@@ -60,14 +61,20 @@ fn take_orders(jobs: &Sender<Value>) {
     }
 }
 
-fn render(runner: &Runner, mut job: Job, options: &BatchOptions) -> Result<Report> {
+fn render(runner: &Runner, mut job: Job, archive: Option<&Archived>, options: &BatchOptions) -> Result<Report> {
     job.farm.resume |= options.resume;
     let deliver = |path: &Path, bytes: Vec<u8>| tell(&News::File(path.into(), bytes.into()));
-    let listen = |event: Event| drop(matches!(event, Event::Saved).then(|| tell(&News::Saved)));
+    let listen = |event: Event| match event {
+        Event::Saved => drop(tell(&News::Saved)),
+        Event::Delivered(number, fingerprint) if archive.is_some() => {
+            drop(tell(&News::Delivered(number, fingerprint.into())))
+        }
+        _ => {}
+    };
     let hooks = Hooks {
         control: Control { progress: None, cancel: Some(&interrupt::REQUESTED) },
-        deliver: options.tar.as_ref().map(|_| &deliver as _),
-        keeps_images_apart: options.tar.is_some(),
+        deliver: archive.map(|_| &deliver as _),
+        archive,
         listen: Some(&listen),
         may_exit: Some(&interrupt::MAY_EXIT),
     };
@@ -75,6 +82,7 @@ fn render(runner: &Runner, mut job: Job, options: &BatchOptions) -> Result<Repor
 }
 
 fn success(report: Report) -> Outcome {
+    crate::buffer::return_freed_memory();
     let details = json!({
         "output": report.output.to_string_lossy(),
         "images": report.images,

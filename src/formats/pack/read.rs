@@ -42,8 +42,8 @@ pub fn read(path: &Path) -> Result<SceneFile> {
         attach_trees(&pack, index, &mut scene).ok_or_else(|| pack.damaged("trees"))?;
     }
     (scene.dirty, scene.pack) = (Dirty::all(), Some(pack));
-    let Contents { settings, output, substitutions, up, normalization, .. } = contents;
-    let stage = Stage { up, normalization, ..Stage::default() };
+    let Contents { settings, output, substitutions, up, target, normalization, .. } = contents;
+    let stage = Stage { up, target, normalization, ..Stage::default() };
     Ok(SceneFile { output, substitutions, inputs: vec![path.into()], stage, ..SceneFile::new(scene, settings) })
 }
 

@@ -30,6 +30,8 @@ pub struct Contents {
     #[serde(default)]
     pub up: Option<Axis>,
     #[serde(default)]
+    pub target: Option<glam::DVec3>,
+    #[serde(default)]
     pub normalization: Option<Normalization>,
     pub origin: DVec3,
     pub accelerator: Accelerator,

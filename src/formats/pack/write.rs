@@ -45,6 +45,7 @@ impl SceneFile {
             output: self.output.clone().filter(|path| path.to_str().is_some()),
             substitutions: self.substitutions.clone(),
             up: self.stage.up,
+            target: self.stage.target,
             normalization: self.stage.normalization,
             origin: scene.origin.unwrap_or_default(),
             accelerator: scene.accelerator(),
