@@ -55,14 +55,14 @@ mod systems;
 mod texture;
 
 pub use accel::build::KdStats;
-pub use accel::{Accelerator, Hit, Hits, Ray, Structure, Visibility};
+pub use accel::{Accelerator, Hit, Hits, Ray, Steps, Structure, Visibility};
 pub use buffer::{Buffer, MappedFile};
 pub use camera::{Camera, Orthographic, Perspective, Spherical, ThinLens};
 pub use error::{Error, Result};
-pub use film::{Aovs, Crop, Filter, FilterKind, Image, ImageFormat, SampleLimit, ToneMap};
+pub use film::{Aovs, Crop, Difference, Filter, FilterKind, Image, ImageFormat, SampleLimit, ToneMap};
 pub use formats::{
     Animate, LoadOptions, LoadedModel, Model, SceneFile, load, load_with, read_bitmap, read_cameras, read_height_field,
-    read_ply,
+    read_image, read_ply,
 };
 pub use frame::{Frame, InstanceHit, Intersection, SceneInfo, Surface};
 pub use glam;

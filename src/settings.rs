@@ -52,6 +52,9 @@ pub struct Settings {
     /// Whether Open Image Denoise, which must be installed, smooths the colour.
     #[serde(default)]
     pub denoise: bool,
+    /// Samples are added to all pixels for about so long, whatever [`spp`](Self::spp) says.
+    #[serde(default)]
+    pub time_limit: Option<std::time::Duration>,
 }
 
 impl Default for Settings {
@@ -75,6 +78,7 @@ impl Default for Settings {
             aovs: Aovs::empty(),
             has_camera_normals: false,
             denoise: false,
+            time_limit: None,
         }
     }
 }

@@ -7,6 +7,7 @@ use fearless_simd::f32x4;
 use glam::Vec3A;
 
 use super::block::{Block, Child, Order, Slabs, Spans};
+use super::boxes::Boxes;
 use crate::math::Aabb;
 use crate::math::intrinsics::{permute, widen};
 use crate::math::lanes::*;
@@ -65,6 +66,13 @@ impl BoxNode {
             [self.slab::<S, 0>(ray, grids), self.slab::<S, 1>(ray, grids), self.slab::<S, 2>(ray, grids)],
             ray.limit,
         )
+    }
+
+    #[inline(always)]
+    pub fn boxes<S: Simd>(&self, s: S) -> Boxes {
+        let ([x, y, z], step) = (&self.planes, V3::splat(s, self.step.into()));
+        let low = V3::new(widen(s, &x[0]), widen(s, &y[0]), widen(s, &z[0]));
+        Boxes::new(self.origin.into(), low * step, V3::new(widen(s, &x[1]), widen(s, &y[1]), widen(s, &z[1])) * step)
     }
 
     /// `grids` have the node's origin and step as distances along the ray, for near and for far planes.

@@ -25,6 +25,8 @@ pub struct Geometry<'w> {
     pub arrays: Vec<ArraySpan<'w>>,
     /// By entity id. Empty if nothing moves.
     pub moving: Vec<Option<&'w Moving>>,
+    /// Whether every mesh is there for every kind of ray, and has no cut-outs.
+    pub is_all_visible: bool,
     /// That of the pack which the scene came from.
     pub integrity: Option<&'w Integrity>,
 }

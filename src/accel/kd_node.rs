@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::block::{Block, Child, Order, Slabs, Spans};
+use super::boxes::Boxes;
 use crate::math::Aabb;
 use crate::math::intrinsics::{permute, widen};
 use crate::math::lanes::*;
@@ -45,19 +46,34 @@ impl KdNode {
         bytemuck::cast(Self { children, order, axes, positions, cell })
     }
 
+    /// Where each child's cell begins and ends along an axis.
     #[inline(always)]
-    pub fn spans<S: Simd>(&self, s: S, ray: Slabs) -> Spans<S> {
+    fn ends<S: Simd>(&self, s: S, axis: usize) -> (F<S>, F<S>) {
         const ANCESTORS: [[u32; 8]; 3] = [[0; 8], [1, 1, 1, 1, 2, 2, 2, 2], [3, 3, 4, 4, 5, 5, 6, 6]];
         const IS_ABOVE: [u64; 3] = [0xf0, 0xcc, 0xaa];
         let (axes, positions) = (widen(s, &self.axes), F::load_array_ref(s, &self.positions));
+        let (mut low, mut high) = (splat(s, self.cell[0][axis]), splat(s, self.cell[1][axis]));
+        for level in 0..3 {
+            let (ancestor, above) = (U::load_array(s, ANCESTORS[level]), M::from_bitmask(s, IS_ABOVE[level]));
+            let (cuts, position) = (permute(axes, ancestor).simd_eq(axis as f32), permute(positions, ancestor));
+            (low, high) = (pick(cuts & above, position, low), pick(cuts & !above, position, high));
+        }
+        (low, high)
+    }
+
+    #[inline(always)]
+    pub fn boxes<S: Simd>(&self, s: S) -> Boxes {
+        let [origin, corner] = self.cell.map(|corner| glam::Vec3::from_slice(&corner));
+        let (x, y, z) = (self.ends(s, 0), self.ends(s, 1), self.ends(s, 2));
+        let (from, margin) = (V3::splat(s, origin), V3::grey(splat(s, (corner - origin).max_element() / 262_144.0)));
+        Boxes::new(origin, V3::new(x.0, y.0, z.0) - from - margin, V3::new(x.1, y.1, z.1) - from + margin)
+    }
+
+    #[inline(always)]
+    pub fn spans<S: Simd>(&self, s: S, ray: Slabs) -> Spans<S> {
         let mut slabs = [(splat(s, 0.0), splat(s, 0.0)); 3];
         for (axis, slab) in slabs.iter_mut().enumerate() {
-            let (mut low, mut high) = (splat(s, self.cell[0][axis]), splat(s, self.cell[1][axis]));
-            for level in 0..3 {
-                let (ancestor, above) = (U::load_array(s, ANCESTORS[level]), M::from_bitmask(s, IS_ABOVE[level]));
-                let (cuts, position) = (permute(axes, ancestor).simd_eq(axis as f32), permute(positions, ancestor));
-                (low, high) = (pick(cuts & above, position, low), pick(cuts & !above, position, high));
-            }
+            let (low, high) = self.ends(s, axis);
             let backwards = M::splat(s, ray.backwards[axis]);
             let (near, far) =
                 (pick(backwards, high, low) - ray.origin[axis], pick(backwards, low, high) - ray.origin[axis]);

@@ -24,7 +24,7 @@ const LOW_INDEX_BITS: u32 = 32 - CORNER_BITS;
 pub const ENTITY_BITS: u32 = 26;
 
 /// The space in which a ray runs along z from the origin: the axes are renamed, then sheared.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Shear {
     /// The origin and the direction with the axes renamed, each followed by one of the slopes of the shear.
@@ -33,10 +33,36 @@ pub struct Shear {
     rows: [u8; 4],
 }
 
+pub struct ShearLanes<S: Simd> {
+    pub origin: V3<S>,
+    pub direction: V3<S>,
+    pub slopes: [F<S>; 2],
+    pub rows: U<S>,
+    /// The axis that is renamed to x.
+    pub first_axis: U<S>,
+}
+
+/// By the bits of x and y among the longest components of the direction.
+static ROWS: [[u8; 4]; 4] = [[0, 32, 64, 0], [32, 64, 0, 0], [64, 0, 32, 0], [32, 64, 0, 0]];
+
 impl Shear {
+    /// Eight of them, with the bits that [`Self::new`] gives.
+    #[inline(always)]
+    pub fn of_lanes<S: Simd>(origin: V3<S>, direction: V3<S>) -> ShearLanes<S> {
+        let (s, longest) = (origin.token(), direction.abs().max_element());
+        let (is_x, is_y) = (direction.x.abs().simd_eq(longest), direction.y.abs().simd_eq(longest));
+        let (direction, [z, x, y, _]) = (renamed(direction, is_x, is_y), ROWS.map(u32::from_ne_bytes));
+        ShearLanes {
+            origin: renamed(origin, is_x, is_y),
+            direction,
+            slopes: [-direction.x / direction.z, -direction.y / direction.z],
+            rows: is_x.select(U::splat(s, x), is_y.select(U::splat(s, y), U::splat(s, z))),
+            first_axis: is_x.select(U::splat(s, 1), is_y.select(U::splat(s, 2), U::splat(s, 0))),
+        }
+    }
+
     #[inline(always)]
     pub fn new<S: Simd>(s: S, origin: Vec3A, direction: Vec3A) -> Self {
-        static ROWS: [[u8; 4]; 4] = [[0, 32, 64, 0], [32, 64, 0, 0], [64, 0, 32, 0], [32, 64, 0, 0]];
         static LANES: [[u32; 8]; 4] =
             [[0, 1, 2, 4, 4, 5, 6, 5], [1, 2, 0, 5, 5, 6, 4, 6], [2, 0, 1, 6, 6, 4, 5, 4], [1, 2, 0, 5, 5, 6, 4, 6]];
         let longest = direction.abs().cmpeq(Vec3A::splat(direction.abs().max_element())).bitmask() as usize & 3;
@@ -62,6 +88,11 @@ impl Shear {
         let first = (2usize.wrapping_sub(self.main_axis())) & 3;
         Vec3::new(vectors[first][lane], vectors[first + 1][lane], vectors[first + 2][lane])
     }
+}
+
+#[inline(always)]
+fn renamed<S: Simd>(vector @ V3 { x, y, z }: V3<S>, is_x: M<S>, is_y: M<S>) -> V3<S> {
+    V3::pick(is_x, V3::new(y, z, x), V3::pick(is_y, V3::new(z, x, y), vector))
 }
 
 /// Where vertices fall in the plane across a ray. A vertex gets the same bits in every leaf that holds it.
@@ -134,6 +165,20 @@ impl Leaf {
     pub fn positions(&self, lane: usize) -> [Vec3A; 3] {
         let [x, y, z] = &self.coordinates;
         self.corners(lane).map(|vertex| Vec3A::new(x[vertex], y[vertex], z[vertex]))
+    }
+
+    /// Each vertex as x, y, z, x, y, so that any renaming of the axes is three lanes in a row, and how many are used.
+    #[inline(always)]
+    pub fn cyclic_vertices<S: Simd>(&self, s: S) -> ([[f32; 8]; 8], usize) {
+        let [x, y, z] = [
+            F::load_array(s, self.coordinates[0]),
+            F::load_array(s, self.coordinates[1]),
+            F::load_array(s, self.coordinates[2]),
+        ];
+        let (low, high) = (V3::new(x, y, z).to_rows(x), V3::new(y, y, y).to_rows(y));
+        let words = M::from_bitmask(s, 0x7f).select(U::load_array(s, self.words), U::splat(s, 0));
+        let last = (words & 7).max(words >> 3 & 7).max(words >> 6 & 7).reduce_max();
+        (std::array::from_fn(|vertex| bytemuck::cast([low[vertex], high[vertex]])), last as usize + 1)
     }
 
     /// The vertices with the axes renamed.

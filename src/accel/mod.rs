@@ -4,6 +4,7 @@
 
 mod block;
 mod box_node;
+mod boxes;
 pub mod build;
 mod choice;
 mod crossing;
@@ -21,4 +22,5 @@ pub use geometry::{
 };
 pub(crate) use ray::Source;
 pub use ray::{Hit, Hits, Ray, Visibility};
+pub use trace::Steps;
 pub use trace::{MAX_STACK, Tracer};

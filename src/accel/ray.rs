@@ -91,7 +91,7 @@ impl Source {
 }
 
 /// Where a ray met a shape, in the space of the tree that holds the shape.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Hit {
     /// Exact but for its final rounding.
@@ -126,6 +126,14 @@ impl Hit {
         path_length: 0,
         source: Source::NONE,
     };
+
+    /// One outside any instance, from its first twelve words.
+    #[inline(always)]
+    pub(crate) fn from_quads(quads: [[f32; 4]; 3], source: Source) -> Self {
+        let mut hit = Self { source, ..Self::MISS };
+        bytemuck::bytes_of_mut(&mut hit)[..48].copy_from_slice(bytemuck::bytes_of(&quads));
+        hit
+    }
 
     #[inline(always)]
     pub(crate) fn is_miss(&self) -> bool {

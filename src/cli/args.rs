@@ -31,6 +31,10 @@ pub enum Command {
     Pack(PackOptions),
     /// Show a scene's counts, bounds, memory and kd-tree
     Info(InfoOptions),
+    /// Time scenes with several integrators, accelerators and numbers of threads
+    Bench(Box<super::bench::BenchOptions>),
+    /// Measure how far an image is from another
+    Diff(DiffOptions),
     /// Print a script that makes a shell complete kadray's commands
     Completions {
         /// The shell to write it for
@@ -70,6 +74,22 @@ pub struct BatchOptions {
     /// Be the process that runs the jobs for a supervisor
     #[arg(long, hide = true)]
     pub worker: bool,
+}
+
+#[derive(Args)]
+pub struct DiffOptions {
+    /// The image to judge
+    #[arg(value_name = "A", value_hint = ValueHint::FilePath)]
+    pub image: PathBuf,
+    /// The reference
+    #[arg(value_name = "B", value_hint = ValueHint::FilePath)]
+    pub reference: PathBuf,
+    /// Draw each pixel's error as a heat map
+    #[arg(short, long, value_name = "IMAGE", value_hint = ValueHint::FilePath)]
+    pub output: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
 }
 
 #[derive(Args)]

@@ -2,7 +2,9 @@
 
 mod args;
 mod batch;
+mod bench;
 mod console;
+mod diff;
 pub(crate) mod info;
 mod interrupt;
 mod pack;
@@ -34,7 +36,8 @@ pub fn run(arguments: Vec<OsString>, relaunch: Vec<OsString>) -> u8 {
     match execute(&arguments.command, &relaunch) {
         Ok(()) => 0,
         Err(Error::Cancelled) => {
-            console::say("interrupted; --resume goes on from here");
+            let can_resume = matches!(arguments.command, Command::Render(_) | Command::Batch(_));
+            console::say(if can_resume { "interrupted; --resume goes on from here" } else { "interrupted" });
             EXIT_INTERRUPTED
         }
         Err(error) => {
@@ -66,6 +69,8 @@ fn execute(command: &Command, relaunch: &[OsString]) -> Result<()> {
             console::listener(options.quiet)(job::Event::Remark(&summary));
             Ok(())
         }
+        Command::Bench(options) => bench::run(options, relaunch),
+        Command::Diff(options) => diff::run(options),
         Command::Pack(options) => start_threads(&options.common.threads).and_then(|()| pack::run(options)),
         Command::Info(options) => start_threads(&options.common.threads).and_then(|()| info::run(options)),
         Command::Completions { shell } => {

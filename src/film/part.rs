@@ -46,7 +46,7 @@ type Reader<'a> = exr::block::reader::Reader<Cursor<&'a [u8]>>;
 
 impl Film {
     pub fn write_part(&self, origin: &Origin, file: impl Write + Seek) -> io::Result<()> {
-        let Self { image, done } = self;
+        let Self { image, done, .. } = self;
         let description = Description {
             format: FORMAT_VERSION,
             origin: origin.clone(),

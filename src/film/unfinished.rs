@@ -12,6 +12,16 @@ use crate::{Aovs, Error, Image, Result, Settings, memory};
 pub struct Film {
     pub image: Image,
     pub done: Vec<bool>,
+    /// Empty, unless pixels are sampled in several passes.
+    pub sums: Vec<Sum>,
+}
+
+/// Of a pixel's samples, each weighted by the filter.
+#[derive(Clone, Copy, Default)]
+pub struct Sum {
+    pub radiance: glam::DVec3,
+    pub coverage: f64,
+    pub weight: f64,
 }
 
 impl Film {
@@ -21,7 +31,7 @@ impl Film {
         memory::ensure_room(count * (4 * (3 + words) + 1), "its image")?;
         let mut image = Image::new(size.x, size.y);
         image.layers = layers.iter().map(|aov| (aov, vec![0; count * aov.components()])).collect();
-        Ok(Self { image, done: vec![false; count] })
+        Ok(Self { image, done: vec![false; count], sums: Vec::new() })
     }
 
     pub fn new(settings: &Settings) -> Result<Self> {

@@ -114,6 +114,14 @@ fn extension(path: &Path) -> String {
     name.strip_suffix(".gz").unwrap_or(&name).rsplit_once('.').map_or("", |parts| parts.1).into()
 }
 
+/// Reads a picture in any format that a texture may have, as linear colours. 8-bit levels are taken for sRGB.
+pub fn read_image(path: impl AsRef<Path>) -> Result<crate::Image> {
+    let bitmap = read_bitmap(path, Encoding::Srgb)?;
+    let (width, mut image) = (bitmap.width(), crate::Image::new(bitmap.width(), bitmap.height()));
+    (0..).zip(image.pixels_mut()).for_each(|(at, pixel)| *pixel = bitmap.texel(at % width, at / width));
+    Ok(image)
+}
+
 /// Reads a PLY mesh: text or binary, plain or gzipped. Polygons become triangles.
 pub fn read_ply(path: impl AsRef<Path>) -> Result<Mesh> {
     Ok(ply::read(path.as_ref(), anchor::Recentre::Never)?.mesh)

@@ -104,7 +104,8 @@ impl SceneInfo {
 /// hecs does not tell the sizes of its columns, so the large components are counted by name.
 fn component_bytes(world: &hecs::World) -> usize {
     /// What hecs and a frame keep for every entity.
-    const ROW: usize = 16 + size_of::<crate::accel::Traced>() + size_of::<Option<super::Object>>();
+    const ROW: usize =
+        16 + size_of::<crate::accel::Traced>() + size_of::<(Option<super::Object>, super::facets::Facing)>();
     macro_rules! sizes {
         ($archetype:ident: $($component:ty),+) => {
             ROW $(+ usize::from($archetype.has::<$component>()) * size_of::<$component>())+

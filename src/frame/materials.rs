@@ -62,6 +62,20 @@ pub enum Route {
     Interface,
 }
 
+impl Route {
+    pub const CODE_BITS: u32 = 0xff;
+    pub const TEXTURED: u32 = 0xfe;
+
+    /// The number of its model, or one that is no model's.
+    pub fn code(self) -> u32 {
+        match self {
+            Self::Plain(model) => model as u32,
+            Self::Textured => Self::TEXTURED,
+            Self::Interface => Self::CODE_BITS,
+        }
+    }
+}
+
 /// What grouping hits needs of a material.
 #[derive(Clone, Copy)]
 pub struct MaterialRow {

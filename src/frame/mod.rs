@@ -4,6 +4,7 @@ mod cast;
 mod catalog;
 mod chart;
 mod cutouts;
+mod facets;
 mod info;
 mod lighting;
 mod materials;
@@ -44,6 +45,8 @@ pub struct Frame<'w> {
     pub(crate) geometry: Geometry<'w>,
     /// By entity id.
     objects: Vec<Option<Object<'w>>>,
+    /// By entity id, and one more.
+    facings: Vec<facets::Facing>,
     pub(crate) materials: Materials,
     pub(crate) textures: Textures<'w>,
     pub(crate) bitmaps: &'w [Bitmap],
@@ -144,6 +147,7 @@ impl<'w> Frame<'w> {
             entities: vec![Traced::ABSENT; id_limit],
             arrays: Vec::new(),
             moving: Vec::new(),
+            is_all_visible: true,
             integrity: pack.as_ref(),
         };
         let (mut objects, mut cameras, mut shadow_tints) = (vec![None; id_limit], Vec::new(), Vec::new());
@@ -217,6 +221,7 @@ impl<'w> Frame<'w> {
             if material.route == Route::Interface || shadow_tint.is_some() {
                 traced.visibility = (traced.visibility - Visibility::SHADOW) | INTERFACES;
             }
+            geometry.is_all_visible &= traced.visibility == Visibility::all() && !traced.has_cutouts;
             has_volumes |= media.is_some() || material.route == Route::Interface;
             let side = if sides.is_some_and(|sides| sides.contains(Sides::REVERSED)) { -1.0 } else { 1.0 };
             let extent = bounds.map_or(0.0, |Bounds(bounds)| bounds.min.abs().max(bounds.max.abs()).max_element());
@@ -228,6 +233,7 @@ impl<'w> Frame<'w> {
         cameras.sort_unstable_by_key(|camera| camera.0.id());
         Ok(Self {
             geometry,
+            facings: objects.iter().map(Option::as_ref).chain([None]).map(facets::Facing::of).collect(),
             objects,
             materials,
             textures,

@@ -139,18 +139,21 @@ fn facet_normal(object: &Object, hit: &Hit, mirror: f32) -> Vec3A {
     unit(hit.normal.into()).unwrap_or(Vec3A::Z) * (mirror * object.side)
 }
 
+/// A mesh's own normal at a hit, of any length, in the space of the tree.
+#[inline(always)]
+pub(super) fn smooth_normal(object: &Object, hit: &Hit) -> Option<Vec3A> {
+    let Form::Mesh(mesh, baked, _) = object.form else { return None };
+    let smooth = blend(mesh.at_corners(mesh.normals(), hit.primitive)?.map(Vec3A::from), hit) * object.side;
+    Some(baked.map_or(smooth, |transform| (normal_matrix(&transform.0.matrix3) * smooth.as_dvec3()).as_vec3a()))
+}
+
 /// The geometric and the shading normal, in the space of the tree.
 #[inline(always)]
 fn normals(object: &Object, hit: &Hit) -> (Vec3A, Vec3A) {
     match object.form {
-        Form::Mesh(mesh, baked, mirror) => {
+        Form::Mesh(_, _, mirror) => {
             let normal = facet_normal(object, hit, mirror);
-            let Some(normals) = mesh.at_corners(mesh.normals(), hit.primitive) else { return (normal, normal) };
-            let mut smooth = blend(normals.map(Vec3A::from), hit);
-            if let Some(transform) = baked {
-                smooth = (normal_matrix(&transform.0.matrix3) * smooth.as_dvec3()).as_vec3a();
-            }
-            let smooth = unit(smooth * object.side).unwrap_or(normal);
+            let Some(smooth) = smooth_normal(object, hit).and_then(unit) else { return (normal, normal) };
             (normal * 1f32.copysign(normal.dot(smooth)), smooth)
         }
         Form::Analytic(shape, to_local) => {

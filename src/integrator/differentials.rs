@@ -50,17 +50,18 @@ impl Differential {
         footprint
     }
 
+    /// The width of its last footprint, if the path has since bounced off something rough.
+    #[inline]
+    pub fn settled_width(&self, path: &Path) -> Option<f32> {
+        (path.density < f32::INFINITY)
+            .then(|| self.position[0].length().min(self.position[1].length()).max(f32::MIN_POSITIVE))
+    }
+
     /// From the changes of the ray that arrived at the last vertex to those of the ray that left it.
     #[inline]
     fn turn(&mut self, path: &Path, leaving: Vec3A) {
         let normal = self.shading_normal;
         if normal == Vec3A::ZERO {
-            return;
-        }
-        if path.density < f32::INFINITY {
-            // A rough bounce has no one neighbour. Keeping the spread blurs no more than a mirror would.
-            let (first, second) = leaving.any_orthonormal_pair();
-            self.direction = [first * self.direction[0].length(), second * self.direction[1].length()];
             return;
         }
         // Reflection and refraction both scale the part along the surface, and fill up with the normal to unit length.
@@ -71,6 +72,14 @@ impl Differential {
             *turn = finite_or_zero(changed - normal * (changed.dot(leaving) / cos));
         }
     }
+}
+
+/// A rough bounce has no one neighbour, so from there on a footprint is round and keeps its width. That blurs less than
+/// a mirror would. Gives it in (u, v) and as steps along the surface.
+#[inline]
+pub fn round_footprint(chart: &Chart, width: f32) -> ([Vec2; 2], [Vec3A; 2]) {
+    let [u, v] = chart.position.map(|along| Some(width / along.length()).filter(|step| *step < 1e8).unwrap_or(0.0));
+    ([Vec2::X * u, Vec2::Y * v], [chart.position[0] * u, chart.position[1] * v])
 }
 
 /// The step in (u, v) that comes nearest to a step along the surface; none where the chart is degenerate.
@@ -94,7 +103,9 @@ impl Batch<'_> {
     /// Starts the differentials of paths that have just left the camera.
     pub(super) fn start_differentials(&mut self, lens: &Lens) {
         self.differentials.clear();
+        self.settled_widths.clear();
         if self.frame.needs_differentials() {
+            self.settled_widths.resize(self.paths.len(), 0.0);
             dispatch!(self.frame.simd(), s => self.offset_rays(s, lens));
         }
     }

@@ -281,7 +281,10 @@ impl Batch<'_> {
             (path.throughput * scatter.weight, path.eta_squared * scatter.eta * scatter.eta);
         let most = pick(path.depth.simd_lt(LONG_PATH), 1.0, 0.97);
         let survival = (throughput.max_element() * eta_squared * level.recip()).min(most);
-        let survives = path.sampler.line(path.dimension(Draw::Roulette)).simd_lt(survival);
+        let mut survives = survival.simd_ge(1.0);
+        if (mask & !survives).any_true() {
+            survives = path.sampler.line(path.dimension(Draw::Roulette)).simd_lt(survival);
+        }
         let mask = mask & survives & (throughput.sum() + direction.sum()).is_finite() & exit.does_not_leak(direction);
 
         let is_last = M::splat(s, self.stops_after_spreading) & scatter.density.simd_lt(f32::INFINITY);

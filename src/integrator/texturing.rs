@@ -8,6 +8,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3};
 
 use super::Batch;
+use super::differentials::round_footprint;
 use super::path::{Draw, PathLanes};
 use super::relief::{Shading, apply_relief, keep_reflection_above};
 use crate::frame::{Program, Step, TexturedSlot};
@@ -78,9 +79,20 @@ impl Batch<'_> {
             for index in indices.iter().map(|&index| index as usize) {
                 let (hit, surface, path, ray) =
                     (&self.hits.hits[index], &mut self.surfaces[index], &self.paths[index], &self.queue.rays[index]);
+                let mut width = 0.0;
+                if let Some(settled) = self.settled_widths.get_mut(path.slot as usize) {
+                    if *settled == 0.0 {
+                        *settled = self.differentials[path.slot as usize].settled_width(path).unwrap_or(0.0);
+                    }
+                    width = *settled;
+                }
+                if width > 0.0 && model.is_some() {
+                    continue;
+                }
                 let object = frame.object(hit.entity).filter(|_| model != Some(Model::Diffuse));
                 let chart = object.map(|object| frame.chart(object, hit, self.hits.path(hit)));
                 let (footprint, steps) = match self.differentials.get_mut(path.slot as usize) {
+                    _ if width > 0.0 => chart.as_ref().map(|chart| round_footprint(chart, width)).unwrap_or_default(),
                     Some(changes) => (
                         changes.advance(path, ray.origin.into(), ray.direction.into(), surface, chart.as_ref()),
                         changes.position,

@@ -18,8 +18,8 @@ use crate::math::lanes::*;
 use crate::math::simd::dispatch;
 use crate::radiosity::Progress;
 
-/// Shadow rays are traced once this many wait, so that their queue stays in the cache under any number of lights.
-const MAX_WAITING: usize = 8192;
+/// Shadow rays are traced once this many wait, so that they fit a stream under any number of lights.
+const MAX_WAITING: usize = 4000;
 /// Only rays that are fainter than this play roulette.
 const FAINT: f32 = 1.0 / 512.0;
 /// From this depth on, one of a hit's two rays is chosen. Bright glass would otherwise double the rays for ever.

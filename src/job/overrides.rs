@@ -19,6 +19,9 @@ pub struct Overrides {
     /// Samples per pixel
     #[arg(long, value_name = "N")]
     spp: Option<NonZeroU32>,
+    /// Sample each image for so long, whatever the spp; loading and building do not count
+    #[arg(long, value_name = "SECONDS", value_parser = values::duration)]
+    time_limit: Option<std::time::Duration>,
     /// Width and height in pixels, such as 1920x1080
     #[arg(long, value_name = "WxH", value_parser = values::size)]
     pub size: Option<(u32, u32)>,
@@ -67,7 +70,9 @@ impl Overrides {
         }
         (settings.width, settings.height) = self.size.unwrap_or((settings.width, settings.height));
         settings.spp = self.spp.map_or(settings.spp, NonZeroU32::get);
-        if self.spp.is_some_and(|spp| spp.get() > 1) && settings.filter == Filter::CENTER {
+        settings.time_limit = self.time_limit.or(settings.time_limit);
+        if (self.spp.is_some_and(|spp| spp.get() > 1) || self.time_limit.is_some()) && settings.filter == Filter::CENTER
+        {
             settings.filter = Filter::BOX;
         }
         settings.max_depth = self.max_depth.unwrap_or(settings.max_depth);

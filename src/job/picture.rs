@@ -114,7 +114,7 @@ impl Picture<'_> {
         loop {
             let pause_after = checkpoint.as_ref().map(|_| self.job.farm.checkpoint.unwrap_or(interval));
             let (viewpoint, shard) = (Some(self.viewpoint), self.origin.shard);
-            let shot = Shot { settings: &self.settings, integrator, viewpoint, shard, pause_after };
+            let shot = Shot { settings: &self.settings, integrator, viewpoint, shard, first_sample: 0, pause_after };
             let stretch = frame.expose(&shot, &mut film, control);
             let is_cut = matches!(stretch, Err(Error::Cancelled) | Ok(Exposure { is_paused: true, .. }));
             if let Some(path) = checkpoint.as_ref().filter(|_| is_cut && film.finished_pixels() > saved) {
@@ -124,9 +124,8 @@ impl Picture<'_> {
                     (CHECKPOINT_INTERVAL.max(CHECKPOINT_RATIO * started.elapsed()), film.finished_pixels());
                 self.hooks.tell(Event::Saved);
             }
-            let stretch = stretch?;
-            (work.rays, work.samples) = (work.rays + stretch.rays, work.samples + stretch.samples);
-            if !stretch.is_paused {
+            work = work.then(stretch?);
+            if !work.is_paused {
                 return Ok(Exposed { film, work, sampled_at: Instant::now() });
             }
         }

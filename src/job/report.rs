@@ -63,6 +63,8 @@ pub struct Report {
     pub seconds: Seconds,
     /// The rays traced.
     pub rays: RayCounts,
+    /// The work of tracing them.
+    pub steps: crate::Steps,
     /// The paths started.
     pub samples: u64,
     /// What was ignored without changing the picture.

@@ -116,6 +116,11 @@ impl Runner {
         Ok(report)
     }
 
+    /// Closes a job's scene, unless another job is using it.
+    pub fn close(&self, job: &Job) {
+        lock(&self.scenes).retain(|(key, slot)| key.scene != job.scene || Arc::strong_count(slot) > 1);
+    }
+
     /// Finds or makes a job's place, and closes the scenes that have grown old.
     fn slot(&self, job: &Job) -> Arc<Slot> {
         let common = &job.common;

@@ -63,7 +63,8 @@ impl Series<'_> {
             }
             info = rendered?;
         }
-        tally.report.describe(&viewpoints[0].sized(settings), &info);
+        let spp = if tally.report.images > 0 { tally.report.shape[2] } else { settings.spp };
+        tally.report.describe(&Settings { spp, ..viewpoints[0].sized(settings) }, &info);
         if job.is_series() {
             self.write_cameras(&cameras, tally.report)?;
         } else {
@@ -193,9 +194,9 @@ impl Series<'_> {
         fill: impl for<'scope> FnOnce(&mut Lanes<'scope, 'env>, &mut Tally) -> Result<T>,
     ) -> Result<T> {
         let first = self.viewpoints[0].sized(self.settings);
-        let is_huge = first.cropped().1.as_u64vec2().element_product() > HUGE;
+        let is_alone = first.cropped().1.as_u64vec2().element_product() > HUGE || first.time_limit.is_some();
         let width =
-            if is_huge { 1 } else { rayon::current_num_threads().div_ceil(Shot::new(&first).useful_threads()) + 1 };
+            if is_alone { 1 } else { rayon::current_num_threads().div_ceil(Shot::new(&first).useful_threads()) + 1 };
         thread::scope(|scope| {
             let mut lanes = Lanes { series: self, scope, width, under_way: VecDeque::new() };
             let result = fill(&mut lanes, tally)?;
@@ -205,7 +206,8 @@ impl Series<'_> {
 
     fn count(&self, made: Made, Tally { report, clock }: &mut Tally) -> Result<()> {
         (report.images, report.rays) = (report.images + 1, report.rays + made.work.rays);
-        report.samples += made.work.samples;
+        (report.samples, report.steps) = (report.samples + made.work.samples, report.steps + made.work.steps);
+        report.shape[2] = made.work.spp;
         clock.end_at(made.sampled_at, |seconds| &mut seconds.render);
         self.note_files(&made.path, report)?;
         let deliver =

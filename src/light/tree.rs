@@ -77,7 +77,8 @@ struct Node {
     first_light: u32,
     /// Half of the box's size.
     half: Vec3,
-    unused: f32,
+    /// The chance of its first child, if that is the same from everywhere. Else 0.
+    fixed_share: f32,
 }
 
 #[derive(Default)]
@@ -114,6 +115,7 @@ impl LightTree {
             if group.len() > 1 {
                 let middle = range.start + (depth < 48).then(|| partition(group)).flatten().unwrap_or(group.len() / 2);
                 nodes[node].children = next as u32;
+                nodes[node].fixed_share = fixed_share(group, &reach).unwrap_or(0.0);
                 tasks.extend([(next + 1, middle..range.end, depth + 1), (next, range.start..middle, depth + 1)]);
                 next += 2;
             }
@@ -127,10 +129,11 @@ impl LightTree {
         let (mut children, mut light, mut probability) =
             (U::splat(s, self.0[0].children), U::splat(s, 0), splat(s, 1.0));
         let mut leftover = if let Steer::By(uniform) = steer { uniform } else { splat(s, 0.0) };
+        let mut fixed = splat(s, self.0[0].fixed_share);
         loop {
-            let going = children.simd_ne(0);
+            let going = children.simd_ne(0) & fixed.simd_eq(0.0);
             if !going.any_true() {
-                return Choice { light, probability, leftover };
+                break;
             }
             let first = Weighed::new(&Rows::new(s, &self.0, &children), receiver);
             let second = Weighed::new(&Rows::new(s, &self.0, &(children + 1)), receiver);
@@ -145,8 +148,26 @@ impl LightTree {
             probability *= step;
             light = (going & !take_first).select(second.first_light, light);
             children = going.select(take_first.select(first.children, second.children), children);
+            fixed = going.select(take_first.select(first.fixed_share, second.fixed_share), fixed);
         }
+        let is_pair = fixed.simd_gt(0.0);
+        let take_second = match steer {
+            Steer::By(_) => is_pair & leftover.simd_ge(fixed),
+            Steer::To(target) => is_pair & target.simd_gt(light),
+        };
+        let step = pick(take_second, 1.0 - fixed, pick(is_pair, fixed, 1.0));
+        let leftover = (pick(take_second, leftover - fixed, leftover) / step).min(BELOW_ONE);
+        Choice { light: take_second.select(light + 1, light), probability: probability * step, leftover }
     }
+}
+
+/// The two halves of a flat quadrilateral look alike from everywhere, so weighing them would be wasted.
+fn fixed_share<T>(lights: &[(T, Reach)], both: &Reach) -> Option<f32> {
+    let [(_, first), (_, second)] = lights else { return None };
+    let fills = |half: &Reach| half.bounds.size().length() > 0.7 * both.bounds.size().length();
+    let is_alike =
+        fills(first) && fills(second) && both.normals.size().length() < 0.01 && first.spread == second.spread;
+    Some(first.strength / both.strength).filter(|share| is_alike && (0.01..0.99).contains(share))
 }
 
 impl Node {
@@ -164,7 +185,7 @@ impl Node {
             children: 0,
             first_light,
             half: (0.5 * reach.bounds.size()).into(),
-            unused: 0.0,
+            fixed_share: 0.0,
         }
     }
 }
@@ -174,6 +195,7 @@ struct Weighed<S: Simd> {
     importance: F<S>,
     children: U<S>,
     first_light: U<S>,
+    fixed_share: F<S>,
 }
 
 impl<S: Simd> Weighed<S> {
@@ -189,7 +211,7 @@ impl<S: Simd> Weighed<S> {
         let ball_cos = pick(squared.simd_gt(radius_squared), safe_sqrt(1.0 - radius_squared * per_squared), -1.0);
 
         // The ball says nothing from inside, where the box still bounds the cosines of a flat array of lights.
-        let half = rows.quad(offset_of!(Node, half)).0;
+        let (half, fixed_share) = rows.quad(offset_of!(Node, half));
         let gap = towards.abs() - half;
         let gap = V3::new(gap.x.max(0.0), gap.y.max(0.0), gap.z.max(0.0));
         // The slack keeps them from jumping at the box itself, between a point and the ray that leaves just above it.
@@ -204,7 +226,12 @@ impl<S: Simd> Weighed<S> {
         let arriving = cos_of_gap(receiver.normal.dot(direction), ball_cos).min(by_box).max(0.0);
         let arriving = pick(receiver.normal.length_squared().simd_gt(0.0), arriving, 1.0);
         let importance = strength * leaving * arriving / squared.max(radius_squared);
-        Self { importance: importance.min(1e37), children: children.to_bits(), first_light: first_light.to_bits() }
+        Self {
+            importance: importance.min(1e37),
+            children: children.to_bits(),
+            first_light: first_light.to_bits(),
+            fixed_share,
+        }
     }
 }
 

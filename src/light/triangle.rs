@@ -9,7 +9,7 @@ use crate::math::warp::{self, SphericalTriangle, Square};
 use crate::math::{Aabb, luminance};
 
 /// Solid angles outside this range are sampled by area. Small ones gain nothing, and both ends lose precision.
-const SOLID_ANGLES: [f32; 2] = [0.01, 6.2];
+const SOLID_ANGLES: [f32; 2] = [0.04, 6.2];
 
 /// `None` if it has no area. `front` is any vector on the front side.
 pub fn describe(corners: [Vec3; 3], front: Vec3, radiance: Vec3, two_sided: bool) -> Option<(LocalLight, Reach)> {

@@ -42,6 +42,24 @@ pub fn set_lanes<S: Simd>(s: S, bits: u8) -> U<S> {
     widen_bytes(s, &TABLE[bits as usize])
 }
 
+/// The numbers whose bit is set, in order, followed by any of them.
+#[inline(always)]
+pub fn keep_numbers<S: Simd>(numbers: fearless_simd::u16x8<S>, bits: u8) -> fearless_simd::u16x8<S> {
+    #[repr(align(16))]
+    struct Shuffles([[u8; 16]; 256]);
+    static TABLE: Shuffles = {
+        let mut table = [[0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1]; 256];
+        let mut at = 0;
+        while at < 256 * 16 {
+            let (bits, byte) = (at / 16, at % 16);
+            table[bits][2 * (bits & ((1 << (byte / 2)) - 1)).count_ones() as usize + byte % 2] = byte as u8;
+            at += 1;
+        }
+        Shuffles(table)
+    };
+    numbers.swizzle_dyn(fearless_simd::u8x16::load_array_ref(numbers.simd, &TABLE.0[usize::from(bits)]))
+}
+
 /// Eight bytes as floats.
 #[inline(always)]
 pub fn widen<S: Simd>(s: S, bytes: &[u8; 8]) -> F<S> {

@@ -295,6 +295,24 @@ impl<'a, S: Simd, T: Pod> Rows<'a, S, T> {
         Self { s, rows }
     }
 
+    #[inline(always)]
+    pub fn numbered(s: S, table: &'a [T], numbers: &[u16; LANES]) -> Self {
+        let mut rows = [&table[usize::from(numbers[0])]; LANES];
+        for lane in 1..LANES {
+            rows[lane] = &table[usize::from(numbers[lane])];
+        }
+        Self { s, rows }
+    }
+
+    /// Eight in a row. The table's last fills the lanes beyond it.
+    #[inline(always)]
+    pub fn run(s: S, table: &'a [T], first: usize) -> Self {
+        match table[first..].first_chunk::<LANES>() {
+            Some(run) => Self { s, rows: run.each_ref() },
+            None => Self { s, rows: std::array::from_fn(|lane| &table[(first + lane).min(table.len() - 1)]) },
+        }
+    }
+
     /// The four words from a byte offset on: usually a vector and the field after it.
     #[inline(always)]
     pub fn quad(&self, offset: usize) -> (V3<S>, F<S>) {

@@ -4,8 +4,8 @@
 //! tight loop over each queue. No branch depends on what a ray meets next, and the block that a step leaves on top is
 //! prefetched while the other rays take their steps.
 
-mod packet;
 mod slot;
+mod stream;
 mod surfaces;
 mod walk;
 
@@ -13,6 +13,7 @@ use fearless_simd::u8x64;
 
 pub use self::slot::MAX_STACK;
 use self::slot::Slot;
+use self::stream::{Pacing, Stream};
 use self::surfaces::Candidates;
 use super::block::{Order, Spans};
 use super::box_node::BoxNode;
@@ -27,6 +28,23 @@ const SLOTS: usize = 64;
 /// A batch that takes this many rounds may be going in circles, so the pack that its trees came from is checked.
 const SUSPICIOUS_ROUNDS: u64 = 1 << 15;
 
+/// The work of traversal. What a packet does for all its rays counts once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+pub struct Steps {
+    /// Tests of a ray against a node of up to eight children, or a cell.
+    pub nodes: u64,
+    /// Tests of a ray against a leaf of up to seven triangles, a shape or an instance.
+    pub primitives: u64,
+}
+
+impl std::ops::Add for Steps {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { nodes: self.nodes + other.nodes, primitives: self.primitives + other.primitives }
+    }
+}
+
 /// One thread's memory for tracing batches of rays.
 pub struct Tracer {
     level: SimdLevel,
@@ -36,6 +54,10 @@ pub struct Tracer {
     /// The indices of the rays that are left to the queues.
     waiting: Vec<u32>,
     shadow_hits: Hits,
+    stream: Stream,
+    /// For closest hits, and for any.
+    pacing: [Pacing; 2],
+    pub steps: Steps,
     /// If present, [`Self::closest`] leaves the steps of each ray here.
     pub costs: Option<Vec<u32>>,
 }
@@ -56,13 +78,24 @@ struct Batch<'a, 'w, const ANY: bool> {
     /// The kind on top of each slot's stack.
     kinds: [u8; SLOTS],
     candidates: Candidates,
+    steps: Steps,
 }
 
 impl Tracer {
     pub fn new(level: SimdLevel) -> Self {
         let slots: Box<[Slot]> = (0..SLOTS).map(|_| dispatch!(level, s => Slot::new(s))).collect();
         let Ok(slots) = slots.try_into() else { unreachable!("the length is SLOTS") };
-        Self { level, slots, cutout_queue: Vec::new(), waiting: Vec::new(), shadow_hits: Hits::default(), costs: None }
+        Self {
+            level,
+            slots,
+            cutout_queue: Vec::new(),
+            waiting: Vec::new(),
+            shadow_hits: Hits::default(),
+            stream: Stream::new(),
+            pacing: Default::default(),
+            steps: Steps::default(),
+            costs: None,
+        }
     }
 
     /// Finds the closest hit of each ray. Runs of rays that leave one point close together are traced as packets.
@@ -77,7 +110,7 @@ impl Tracer {
         hits.paths.clear();
         hits.hits.clear();
         hits.hits.resize(rays.len(), Hit::MISS);
-        let Self { level, slots, cutout_queue, waiting, costs, .. } = self;
+        let Self { level, slots, cutout_queue, waiting, costs, stream, pacing: [pacing, _], steps, .. } = self;
         costs.iter_mut().for_each(|costs| *costs = vec![0; rays.len()]);
         let mut batch = Batch::<false> {
             geometry,
@@ -91,12 +124,9 @@ impl Tracer {
             cutout_queue,
             kinds: [0; SLOTS],
             candidates: Candidates::new(),
+            steps: Steps::default(),
         };
-        waiting.clear();
-        dispatch!(level, s => {
-            batch.trace_packets(s, waiting);
-            batch.run(s, waiting);
-        });
+        *steps = *steps + dispatch!(level, s => batch.trace(s, stream, pacing, waiting));
     }
 
     /// Finds whether each ray hits anything.
@@ -110,10 +140,9 @@ impl Tracer {
     ) {
         occluded.clear();
         occluded.resize(rays.len(), false);
-        let Self { level, slots, cutout_queue, waiting, shadow_hits: hits, .. } = self;
+        let Self { level, slots, cutout_queue, waiting, shadow_hits: hits, stream, pacing: [_, pacing], steps, .. } =
+            self;
         hits.paths.clear();
-        waiting.clear();
-        waiting.extend(0..rays.len() as u32);
         let mut batch = Batch::<true> {
             geometry,
             cutouts,
@@ -126,12 +155,24 @@ impl Tracer {
             cutout_queue,
             kinds: [0; SLOTS],
             candidates: Candidates::new(),
+            steps: Steps::default(),
         };
-        dispatch!(level, s => batch.run(s, waiting));
+        *steps = *steps + dispatch!(level, s => batch.trace(s, stream, pacing, waiting));
     }
 }
 
 impl<const ANY: bool> Batch<'_, '_, ANY> {
+    #[inline(always)]
+    fn trace<S: Simd>(&mut self, s: S, stream: &mut Stream, pacing: &mut Pacing, waiting: &mut Vec<u32>) -> Steps {
+        let had_stream = self.trace_together(s, stream, pacing, waiting);
+        let together = std::mem::take(&mut self.steps);
+        self.run(s, waiting);
+        if !had_stream && waiting.len() >= SLOTS {
+            pacing.note_queues(waiting.len(), self.steps);
+        }
+        together + self.steps
+    }
+
     #[simd]
     fn run<S: Simd>(&mut self, s: S, waiting: &[u32]) {
         self.kinds = [Kind::Done as u8; SLOTS];
@@ -165,12 +206,13 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
         u8x64::load_array_ref(s, &self.kinds).simd_eq(kind as u8).to_bitmask()
     }
 
-    /// Counts a step for each ray of a queue, if costs are wanted.
+    /// Counts a step for each ray of a queue, if costs are wanted, and gives their number.
     #[inline(always)]
-    fn tally(&mut self, queue: u64) {
+    fn tally(&mut self, queue: u64) -> u64 {
         if !ANY && !self.costs.is_empty() {
             set_bits(queue).for_each(|index| self.costs[self.slots[index].ray as usize] += 1);
         }
+        queue.count_ones().into()
     }
 
     #[inline(always)]
@@ -183,7 +225,7 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
     #[inline(always)]
     fn step_nodes<S: Simd, const KD: bool>(&mut self, s: S) {
         let queue = self.queue(s, if KD { Kind::Kd } else { Kind::Boxes });
-        self.tally(queue);
+        self.steps.nodes += self.tally(queue);
         let (blocks, slots, kinds) = (self.geometry.blocks, &mut *self.slots, &mut self.kinds);
         for index in set_bits(queue) {
             let slot = &mut slots[index];
@@ -210,6 +252,7 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
         for index in set_bits(self.queue(s, Kind::Table)) {
             let (blocks, slot) = (self.geometry.blocks, &mut self.slots[index]);
             let visits = walk::step(s, blocks, slot);
+            self.steps.nodes += u64::from(visits);
             self.costs.get_mut(slot.ray as usize).into_iter().for_each(|cost| *cost += visits);
             self.kinds[index] = schedule(blocks, slot.stack.peek());
         }
@@ -224,7 +267,7 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
 
     #[inline(always)]
     fn enter_instances<S: Simd>(&mut self, s: S, queue: u64) {
-        self.tally(queue);
+        self.steps.primitives += self.tally(queue);
         let geometry = self.geometry;
         for index in set_bits(queue) {
             let slot = &mut self.slots[index];
@@ -275,10 +318,15 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
 /// Prefetches the entry that has come to the top of a stack, and gives its kind.
 #[inline(always)]
 fn schedule(blocks: &[Block], next: Child) -> u8 {
-    let block = blocks.as_ptr().wrapping_add(next.block_or_zero());
+    prefetch_block(blocks, next);
+    next.kind_bits()
+}
+
+#[inline(always)]
+fn prefetch_block(blocks: &[Block], child: Child) {
+    let block = blocks.as_ptr().wrapping_add(child.block_or_zero());
     prefetch(block);
     prefetch(block.wrapping_byte_add(64));
-    next.kind_bits()
 }
 
 /// The children of a node, as floats so that they share permutes with distances.

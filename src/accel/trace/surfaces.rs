@@ -2,7 +2,7 @@
 //!
 //! Each stage is a loop that gathers its survivors into a mask for the next, so their outcomes cost no branches.
 
-use glam::{Vec2, Vec4};
+use glam::{DAffine3, DVec3, Vec2, Vec4};
 
 use super::{Batch, SLOTS, Slot, schedule};
 use crate::accel::crossing::{Pairs, crossings};
@@ -10,13 +10,13 @@ use crate::accel::leaf::{Leaf, project};
 use crate::accel::{Block, Hit, Hits, Kind, Role, Source};
 use crate::math::lanes::*;
 use crate::math::set_bits;
-use crate::shape::Crossing;
+use crate::shape::{Analytic, Crossing};
 
 /// Triangles that rays may pass through, each with the slot of its ray.
 pub struct Candidates {
     slots: [u8; Self::CAPACITY],
     triangles: [Source; Self::CAPACITY],
-    pub count: usize,
+    count: usize,
 }
 
 impl Candidates {
@@ -27,7 +27,7 @@ impl Candidates {
     }
 
     #[inline(always)]
-    pub fn push(&mut self, slot: usize, triangle: Source) {
+    fn push(&mut self, slot: usize, triangle: Source) {
         let at = self.count % Self::CAPACITY;
         (self.slots[at], self.triangles[at], self.count) = (slot as u8, triangle, at + 1);
     }
@@ -37,7 +37,7 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
     #[inline(always)]
     pub(super) fn step_surfaces<S: Simd>(&mut self, s: S) {
         let (leaves, shapes) = (self.queue(s, Kind::Leaf), self.queue(s, Kind::Shape));
-        self.tally(leaves | shapes);
+        self.steps.primitives += self.tally(leaves | shapes);
         if shapes != 0 {
             self.step_shapes(s, shapes);
         }
@@ -74,31 +74,24 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
                     pending |= u64::from(*candidates != 0) << index;
                 }
             }
-            self.cross_candidates::<S, true>(s);
+            self.cross_candidates(s);
         }
     }
 
-    /// `OWN_STACKS` is false for the rays of a packet.
     #[inline(always)]
-    pub(super) fn cross_candidates<S: Simd, const OWN_STACKS: bool>(&mut self, s: S) {
+    fn cross_candidates<S: Simd>(&mut self, s: S) {
         let count = std::mem::take(&mut self.candidates.count);
         for first in (0..count).step_by(LANES) {
             let group = first / LANES % (Candidates::CAPACITY / LANES);
             let (slots, triangles) =
                 (self.candidates.slots.as_chunks().0[group], self.candidates.triangles.as_chunks().0[group]);
-            self.cross::<S, OWN_STACKS>(s, &slots, &triangles, (1 << (count - first).min(LANES)) - 1);
+            self.cross(s, &slots, &triangles, (1 << (count - first).min(LANES)) - 1);
         }
     }
 
     /// Finishes the test of eight candidates, of which those in `present` are real.
     #[inline(always)]
-    fn cross<S: Simd, const OWN_STACKS: bool>(
-        &mut self,
-        s: S,
-        slots: &[u8; LANES],
-        triangles: &[Source; LANES],
-        present: u64,
-    ) {
+    fn cross<S: Simd>(&mut self, s: S, slots: &[u8; LANES], triangles: &[Source; LANES], present: u64) {
         let blocks = self.geometry.blocks;
         let (mut pairs, mut limits): (Pairs, _) = ([[[0.0; 4]; LANES]; 5], [0.0; LANES]);
         for (at, (&index, triangle)) in slots.iter().zip(triangles).enumerate() {
@@ -122,12 +115,12 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
                 source,
                 ..Hit::MISS
             };
-            self.offer::<S, OWN_STACKS>(s, index % SLOTS, hit);
+            self.offer(s, index % SLOTS, hit);
         }
     }
 
     #[simd]
-    pub(super) fn step_shapes<S: Simd>(&mut self, s: S, queue: u64) {
+    fn step_shapes<S: Simd>(&mut self, s: S, queue: u64) {
         for index in set_bits(queue) {
             let slot = &mut self.slots[index];
             let entity = slot.stack.peek().index();
@@ -137,17 +130,8 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
                 continue;
             };
             let (origin, direction) = (slot.local.origin().as_dvec3(), slot.local.direction.as_dvec3());
-            let crossings = shape.crossings(to_local.transform_point3(origin), to_local.transform_vector3(direction));
-            let rounded = Vec4::from(crossings.map(|t| t as f32));
-            // Every crossing is offered, since the nearest may fall into a hole.
-            for at in set_bits((rounded.cmpgt(Vec4::ZERO) & rounded.cmplt(Vec4::INFINITY)).bitmask().into()) {
-                let t = crossings[at % crossings.len()];
-                let position = (origin + direction * t).as_vec3();
-                self.offer::<S, true>(
-                    s,
-                    index,
-                    Hit { position, t: t as f32, entity, primitive: at as u32, ..Hit::MISS },
-                );
+            for hit in shape_hits(shape, to_local, entity, origin, direction) {
+                self.offer(s, index, hit);
             }
         }
     }
@@ -173,23 +157,23 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
 
     #[simd]
     fn offer_facet<S: Simd>(&mut self, s: S, index: usize, hit: Hit) {
-        self.offer::<S, true>(s, index, hit);
+        self.offer(s, index, hit);
     }
 
     #[simd]
-    pub(super) fn step_cutouts<S: Simd>(&mut self, s: S, stepped: u64) {
+    fn step_cutouts<S: Simd>(&mut self, s: S, stepped: u64) {
         self.cutouts.retain_solid(self.rays, &self.hits.paths, self.cutout_queue);
         while let Some((ray, hit)) = self.cutout_queue.pop() {
             let index = set_bits(stepped).find(|&index| self.slots[index].ray == ray);
             if let Some(index) = index.filter(|&index| hit.t <= self.slots[index].limit) {
-                self.commit::<S, true>(s, index, hit);
+                self.commit(s, index, hit);
             }
         }
     }
 
     /// Takes a hit if it is within the ray's limit and the ray sees it, at once or after the alpha test.
     #[inline(always)]
-    fn offer<S: Simd, const OWN_STACKS: bool>(&mut self, s: S, index: usize, mut hit: Hit) {
+    fn offer<S: Simd>(&mut self, s: S, index: usize, mut hit: Hit) {
         let (slot, traced) = (&self.slots[index], self.geometry.entity(hit.entity));
         if hit.t > slot.limit || !traced.visibility.intersects(slot.kind) {
             return;
@@ -207,12 +191,12 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
         if traced.has_cutouts {
             self.cutout_queue.push((slot.ray, hit));
         } else {
-            self.commit::<S, OWN_STACKS>(s, index, hit);
+            self.commit(s, index, hit);
         }
     }
 
     #[inline(always)]
-    fn commit<S: Simd, const OWN_STACKS: bool>(&mut self, s: S, index: usize, hit: Hit) {
+    fn commit<S: Simd>(&mut self, s: S, index: usize, hit: Hit) {
         let slot = &mut self.slots[index];
         if ANY {
             self.occluded[slot.ray as usize] = true;
@@ -227,15 +211,30 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
             return;
         }
         (hits.hits[ray], slot.limit) = (hit, hit.t);
-        if OWN_STACKS {
-            self.kinds[index] = schedule(self.geometry.blocks, slot.stack.keep_within(s, hit.t));
-        }
+        self.kinds[index] = schedule(self.geometry.blocks, slot.stack.keep_within(s, hit.t));
     }
+}
+
+/// Every crossing ahead, since the nearest may fall into a hole.
+#[inline(always)]
+pub fn shape_hits(
+    shape: &dyn Analytic,
+    to_local: &DAffine3,
+    entity: u32,
+    origin: DVec3,
+    direction: DVec3,
+) -> impl Iterator<Item = Hit> {
+    let crossings = shape.crossings(to_local.transform_point3(origin), to_local.transform_vector3(direction));
+    let rounded = Vec4::from(crossings.map(|t| t as f32));
+    set_bits((rounded.cmpgt(Vec4::ZERO) & rounded.cmplt(Vec4::INFINITY)).bitmask().into()).map(move |at| {
+        let t = crossings[at % crossings.len()];
+        Hit { position: (origin + direction * t).as_vec3(), t: t as f32, entity, primitive: at as u32, ..Hit::MISS }
+    })
 }
 
 /// A fixed rule for equal distances makes the picture independent of the trees.
 #[cold]
-fn wins_tie(hits: &Hits, ray: usize, entity_primitive_path: (u32, u32, &[u32])) -> bool {
+pub fn wins_tie(hits: &Hits, ray: usize, entity_primitive_path: (u32, u32, &[u32])) -> bool {
     let old = &hits.hits[ray];
     entity_primitive_path < (old.entity, old.primitive, hits.path(old))
 }

@@ -9,10 +9,18 @@ use crate::job::{Archived, FileVersion};
 
 #[derive(Serialize, Deserialize)]
 pub enum Order {
-    /// A job's keys. It is loaded at once, and rendered when those before it have ended.
-    Run(serde_json::Value, Option<Archived>),
+    /// It is loaded at once, and rendered when those before it have ended.
+    Run(Assignment),
     /// Save and exit.
     Stop,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Assignment {
+    pub keys: serde_json::Value,
+    pub archive: Option<Archived>,
+    /// Whether one of the next few jobs has the same scene.
+    pub scene_recurs: bool,
 }
 
 /// About the oldest job that has not ended.

@@ -9,7 +9,7 @@ use std::sync::mpsc::RecvTimeoutError;
 use std::time::{Duration, Instant};
 
 use super::child::Worker;
-use super::messages::{News, Order, Outcome, Status};
+use super::messages::{Assignment, News, Order, Outcome, Status};
 use super::records::Records;
 use super::{Plan, Task};
 use crate::cli::args::BatchOptions;
@@ -18,6 +18,8 @@ use crate::{Error, Result};
 
 /// The job that renders, and the one that loads.
 const IN_FLIGHT: usize = 2;
+/// A scene stays open if one of so many jobs will want it.
+const LOOK_AHEAD: usize = 4;
 /// How often the clock and Ctrl-C are looked at.
 const PATIENCE: Duration = Duration::from_millis(20);
 
@@ -99,8 +101,9 @@ impl<'a> Supervisor<'a> {
             Plan::Shared => {}
         }
         let archive = self.records.begin(&mut task)?;
+        let scene_recurs = self.waiting.iter().take(LOOK_AHEAD).any(|later| later.keys["scene"] == task.keys["scene"]);
         let worker = self.worker.take().map_or_else(|| Worker::start(self.options, self.relaunch), Ok)?;
-        self.worker.insert(worker).order(&Order::Run(task.keys.clone(), archive));
+        self.worker.insert(worker).order(&Order::Run(Assignment { keys: task.keys.clone(), archive, scene_recurs }));
         self.flying.push_back(task);
         Ok(true)
     }

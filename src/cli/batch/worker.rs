@@ -6,9 +6,9 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::mpsc::{self, Sender};
 use std::thread;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::messages::{self, News, Order, Outcome, Status};
+use super::messages::{self, Assignment, News, Order, Outcome, Status};
 use crate::cli::args::BatchOptions;
 use crate::cli::{EXIT_FAILED, console, interrupt};
 use crate::job::{Archived, Event, Hooks, Job, Report, Runner};
@@ -27,15 +27,24 @@ pub fn run(options: &BatchOptions) -> Result<()> {
         (&*Box::leak(Box::<Runner>::default()), mpsc::channel(), mpsc::channel());
     thread::spawn(move || take_orders(&order));
     thread::spawn(move || {
-        for (keys, archive) in ordered {
+        for Assignment { keys, archive, scene_recurs } in ordered {
             // If it fails, it is tried again in its turn, when an earlier job may have made what it reads.
             let job = Job::from_json(&keys).inspect(|job| drop(loaders.install(|| runner.prefetch(job))));
-            let _ = fetch.send((job, archive));
+            let _ = fetch.send((job, archive, scene_recurs));
         }
     });
     options.max_memory.map(memory::limit_to).transpose()?;
-    for (job, archive) in fetched {
-        let outcome = match job.and_then(|job| render(runner, job, archive.as_ref(), options)) {
+    for (job, archive, scene_recurs) in fetched {
+        let rendered = job.and_then(|mut job| {
+            job.farm.resume |= options.resume;
+            let rendered = render(runner, &job, archive.as_ref());
+            if !scene_recurs {
+                runner.close(&job);
+                crate::buffer::return_freed_memory();
+            }
+            rendered
+        });
+        let outcome = match rendered {
             Ok(report) => success(report),
             Err(Error::Cancelled) => return Err(Error::Cancelled),
             Err(error @ Error::Memory { .. }) => Outcome::plain(Status::OutOfMemory, Some(error.to_string())),
@@ -50,10 +59,10 @@ pub fn run(options: &BatchOptions) -> Result<()> {
     Ok(())
 }
 
-fn take_orders(jobs: &Sender<(Value, Option<Archived>)>) {
+fn take_orders(jobs: &Sender<Assignment>) {
     loop {
         match rmp_serde::from_read(io::stdin().lock()) {
-            Ok(Order::Run(keys, archive)) => drop(jobs.send((keys, archive))),
+            Ok(Order::Run(assignment)) => drop(jobs.send(assignment)),
             Ok(Order::Stop) => interrupt::raise(),
             // The supervisor is done, or has been killed.
             Err(_) => std::process::exit(0),
@@ -61,8 +70,7 @@ fn take_orders(jobs: &Sender<(Value, Option<Archived>)>) {
     }
 }
 
-fn render(runner: &Runner, mut job: Job, archive: Option<&Archived>, options: &BatchOptions) -> Result<Report> {
-    job.farm.resume |= options.resume;
+fn render(runner: &Runner, job: &Job, archive: Option<&Archived>) -> Result<Report> {
     let deliver = |path: &Path, bytes: Vec<u8>| tell(&News::File(path.into(), bytes.into()));
     let listen = |event: Event| match event {
         Event::Saved => drop(tell(&News::Saved)),
@@ -78,11 +86,10 @@ fn render(runner: &Runner, mut job: Job, archive: Option<&Archived>, options: &B
         listen: Some(&listen),
         may_exit: Some(&interrupt::MAY_EXIT),
     };
-    runner.run(&job, &hooks)
+    runner.run(job, &hooks)
 }
 
 fn success(report: Report) -> Outcome {
-    crate::buffer::return_freed_memory();
     let details = json!({
         "output": report.output.to_string_lossy(),
         "images": report.images,

@@ -103,6 +103,7 @@ impl Batch<'_> {
         self.queue.clear();
         self.paths.clear();
         self.differentials.clear();
+        self.settled_widths.clear();
         self.radiance.clear();
         self.radiance.resize(samples, glam::Vec3A::ZERO);
         self.surroundings.clear();

@@ -9,7 +9,7 @@ use super::worker::Feeder;
 use crate::error::ensure;
 use crate::film::Legend;
 use crate::integrator::{Lens, Sighting};
-use crate::{Aovs, Batch, Frame, Image, Integrator, RayCounts, Result, Settings, TraversalCost};
+use crate::{Aovs, Batch, Frame, Image, Integrator, Result, Settings, TraversalCost};
 
 /// The most samples for the cost and for the denoiser's guides. Also those that average the albedo of a mix.
 const SAMPLES: u32 = 16;
@@ -30,12 +30,12 @@ impl Survey {
         let (settings, layers) = (shot.settings, shot.settings.layers() - Aovs::ALPHA);
         let has_ids = frame.catalog.is_some() || !layers.intersects(Aovs::IDS);
         ensure!(has_ids, "ids need a frame from Scene::prepare_for, with settings that ask for them");
-        Ok((!layers.is_empty()).then(|| Self {
+        Ok((!layers.is_empty() && shot.first_sample == 0).then(|| Self {
             layers,
             // One sample a pixel makes textures average over all of it.
             settings: Settings { spp: 1, max_depth: 1, aovs: Aovs::empty(), ..settings.clone() },
             central_lens: lens.central(),
-            samples: settings.spp.min(SAMPLES),
+            samples: if settings.time_limit.is_some() { SAMPLES } else { settings.spp.min(SAMPLES) },
             turn_normals: if settings.has_camera_normals { lens.view.axes().transpose() } else { Mat3::IDENTITY },
         }))
     }
@@ -53,7 +53,7 @@ struct Record {
 pub struct Surveyor<'a> {
     survey: &'a Survey,
     lens: &'a Lens,
-    batch: Batch<'a>,
+    pub batch: Batch<'a>,
     sightings: Vec<Sighting>,
     records: Vec<Record>,
     /// The objects and materials that this thread has labelled, and the labels that the film still lacks.
@@ -65,10 +65,6 @@ impl<'a> Surveyor<'a> {
     pub fn new(frame: &'a Frame, survey: &'a Survey, lens: &'a Lens) -> Self {
         let (sightings, records, labelled, legend) = Default::default();
         Self { survey, lens, batch: Batch::new(frame, &survey.settings), sightings, records, labelled, legend }
-    }
-
-    pub fn rays(&self) -> RayCounts {
-        self.batch.counts
     }
 
     pub fn measure(&mut self, feeder: &mut Feeder, pixels: &[[u32; 2]]) -> Result<()> {

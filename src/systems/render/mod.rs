@@ -2,6 +2,7 @@
 
 mod layers;
 mod tiles;
+mod timed;
 mod worker;
 
 use std::sync::atomic::AtomicBool;
@@ -13,7 +14,7 @@ use self::tiles::Tiles;
 use self::worker::Worker;
 use crate::film::{Film, Shard, denoise};
 use crate::integrator::Lens;
-use crate::{Frame, Image, Integrator, RayCounts, Result, Scene, Settings, Viewpoint};
+use crate::{Frame, Image, Integrator, RayCounts, Result, Scene, Settings, Steps, Viewpoint};
 
 /// Paths in a batch. Their buffers share the second-level cache with the trees.
 const BATCH_SIZE: usize = 2048;
@@ -46,6 +47,8 @@ pub(crate) struct Shot<'a> {
     /// In place of the scene's camera.
     pub viewpoint: Option<&'a Viewpoint>,
     pub shard: Shard,
+    /// Those before it are in the film's sums.
+    pub first_sample: u32,
     /// No tile is begun after so long.
     pub pause_after: Option<Duration>,
 }
@@ -53,8 +56,22 @@ pub(crate) struct Shot<'a> {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Exposure {
     pub rays: RayCounts,
+    pub steps: Steps,
     pub samples: u64,
+    /// What each pixel has by the end.
+    pub spp: u32,
     pub is_paused: bool,
+}
+
+impl Exposure {
+    pub fn then(self, later: Self) -> Self {
+        Self {
+            rays: self.rays + later.rays,
+            steps: self.steps + later.steps,
+            samples: self.samples + later.samples,
+            ..later
+        }
+    }
 }
 
 impl Scene {
@@ -90,23 +107,38 @@ impl Frame<'_> {
 
     /// Renders the shard's pixels that the film lacks. Whatever ends it, the film keeps those that were finished.
     pub(crate) fn expose(&self, shot: &Shot, film: &mut Film, control: &Control) -> Result<Exposure> {
+        match shot.settings.time_limit {
+            Some(limit) => self.expose_for(limit, shot, film, control),
+            None => self.expose_once(shot, film, control),
+        }
+    }
+
+    fn expose_once(&self, shot: &Shot, film: &mut Film, control: &Control) -> Result<Exposure> {
         let lens = Lens::new(self, shot.settings, shot.viewpoint)?;
         let (threads, survey) = (shot.useful_threads(), layers::Survey::new(self, shot, &lens)?);
         let tiles = Tiles::new(shot, film, control, threads);
         let work = |_| Worker::new(self, shot, &lens, &survey).run(&tiles);
         let counts = (0..threads).into_par_iter().with_max_len(1).map(work).collect::<Result<Vec<_>>>()?;
-        Ok(tiles.finish(counts.into_iter().fold(RayCounts::default(), std::ops::Add::add)))
+        Ok(tiles.finish(counts.into_iter().fold(Exposure::default(), Exposure::then)))
     }
 }
 
 impl<'a> Shot<'a> {
     pub fn new(settings: &'a Settings) -> Self {
-        Self { settings, integrator: &settings.integrator, viewpoint: None, shard: Shard::WHOLE, pause_after: None }
+        Self {
+            settings,
+            integrator: &settings.integrator,
+            viewpoint: None,
+            shard: Shard::WHOLE,
+            first_sample: 0,
+            pause_after: None,
+        }
     }
 
     /// A thread is worth setting up for a few batches.
     pub fn useful_threads(&self) -> usize {
-        let samples = self.settings.cropped().1.as_u64vec2().element_product() * u64::from(self.settings.spp);
+        let samples =
+            self.settings.cropped().1.as_u64vec2().element_product() * u64::from(self.settings.spp - self.first_sample);
         (samples / (2 * BATCH_SIZE as u64)).clamp(1, rayon::current_num_threads() as u64) as usize
     }
 }

@@ -8,7 +8,7 @@ use glam::UVec2;
 
 use super::{BATCH_SIZE, Control, Exposure, Shot};
 use crate::film::Film;
-use crate::{Error, RayCounts, Result};
+use crate::{Error, Result};
 
 pub struct Tiles<'a> {
     shot: &'a Shot<'a>,
@@ -27,7 +27,7 @@ pub struct Tiles<'a> {
 
 impl<'a> Tiles<'a> {
     pub fn new(shot: &'a Shot, film: &'a mut Film, control: &'a Control, threads: usize) -> Self {
-        let (size, spp) = (shot.settings.cropped().1, shot.settings.spp);
+        let (size, spp) = (shot.settings.cropped().1, shot.settings.spp - shot.first_sample);
         Self {
             shot,
             control,
@@ -86,8 +86,13 @@ impl<'a> Tiles<'a> {
         if self.control.cancel.is_some_and(|cancel| cancel.load(Relaxed)) { Err(Error::Cancelled) } else { Ok(()) }
     }
 
-    pub fn finish(self, rays: RayCounts) -> Exposure {
-        Exposure { rays, samples: self.samples.into_inner(), is_paused: self.is_paused.into_inner() }
+    pub fn finish(self, work: Exposure) -> Exposure {
+        Exposure {
+            samples: self.samples.into_inner(),
+            spp: self.shot.settings.spp,
+            is_paused: self.is_paused.into_inner(),
+            ..work
+        }
     }
 }
 

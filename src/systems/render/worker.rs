@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 
-use glam::{DVec3, UVec2, Vec2};
+use glam::{UVec2, Vec2};
 
 use super::layers::{Survey, Surveyor};
 use super::tiles::Tiles;
-use super::{BATCH_SIZE, Shot};
+use super::{BATCH_SIZE, Exposure, Shot};
+use crate::film::Sum;
 use crate::integrator::Lens;
 use crate::sampler::SampleId;
-use crate::{Aovs, Batch, Frame, RayCounts, Result, Settings};
+use crate::{Aovs, Batch, Frame, Result, Settings};
 
 /// Cuts the samples of some pixels into batches.
 pub struct Feeder {
@@ -61,13 +62,6 @@ impl Feeder {
     }
 }
 
-#[derive(Clone, Copy, Default)]
-struct Sum {
-    radiance: DVec3,
-    coverage: f64,
-    weight: f64,
-}
-
 pub struct Worker<'a> {
     shot: &'a Shot<'a>,
     lens: &'a Lens,
@@ -84,7 +78,7 @@ impl<'a> Worker<'a> {
         Self { shot, lens, batch, feeder, surveyor, sums: Vec::new() }
     }
 
-    pub fn run(mut self, tiles: &Tiles) -> Result<RayCounts> {
+    pub fn run(mut self, tiles: &Tiles) -> Result<Exposure> {
         let mut pixels = Vec::new();
         tiles.advance(0)?;
         while tiles.take(&mut pixels) {
@@ -92,14 +86,21 @@ impl<'a> Worker<'a> {
             self.surveyor.as_mut().map(|surveyor| surveyor.measure(&mut self.feeder, &pixels)).transpose()?;
             self.store(tiles, &pixels);
         }
-        Ok(self.batch.counts + self.surveyor.map(|surveyor| surveyor.rays()).unwrap_or_default())
+        let batches = [&self.batch].into_iter().chain(self.surveyor.as_ref().map(|surveyor| &surveyor.batch));
+        Ok(batches
+            .map(|batch| Exposure { rays: batch.counts, steps: batch.steps(), ..Exposure::default() })
+            .fold(Exposure::default(), Exposure::then))
     }
 
     fn sample(&mut self, tiles: &Tiles, pixels: &[[u32; 2]]) -> Result<()> {
-        let (&Shot { settings, integrator, .. }, sums) = (self.shot, &mut self.sums);
+        let (&Shot { settings, integrator, first_sample, .. }, sums) = (self.shot, &mut self.sums);
         sums.clear();
+        if first_sample > 0 {
+            let film = tiles.film();
+            sums.extend(pixels.iter().map(|&at| film.sums[tiles.index(at)]));
+        }
         sums.resize(pixels.len(), Sum::default());
-        self.feeder.feed((&mut self.batch, self.lens), pixels, 0..settings.spp, &mut |batch, runs| {
+        self.feeder.feed((&mut self.batch, self.lens), pixels, first_sample..settings.spp, &mut |batch, runs| {
             integrator.integrate(batch);
             settings.sample_limit.into_iter().for_each(|limit| limit.apply(&mut batch.radiance));
             for (pixel, run) in runs {
@@ -124,6 +125,7 @@ impl<'a> Worker<'a> {
             // With few samples, the negative lobes of a filter can cancel the rest.
             let mean = if sum.weight > 0.0 { total / sum.weight } else { total.abs() / f64::from(settings.spp) };
             (film.image.pixels_mut()[index], film.done[index]) = ((develop * mean.truncate()).as_vec3(), true);
+            film.sums.get_mut(index).into_iter().for_each(|stored| *stored = *sum);
             if let Some((Aovs::ALPHA, alpha)) = film.image.layers.first_mut() {
                 alpha[index] = (mean.w as f32).clamp(0.0, 1.0).to_bits();
             }
