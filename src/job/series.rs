@@ -138,6 +138,9 @@ impl Series<'_> {
             ));
         }
         frame.set_simd(self.simd);
+        if tally.report.images == 0 && !tally.report.reused {
+            crate::buffer::return_freed_memory();
+        }
         tally.clock.end(|seconds| &mut seconds.build);
         self.hooks.may_exit.into_iter().for_each(|may_exit| may_exit.store(false, Relaxed));
         Ok(frame)

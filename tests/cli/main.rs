@@ -1,6 +1,7 @@
 //! The real binary, on good and bad input.
 
 mod batch;
+mod bench;
 mod manual;
 mod packs;
 #[path = "../pictures/mod.rs"]

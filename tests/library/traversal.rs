@@ -196,3 +196,39 @@ fn the_woodlands_kd_tree_splits() {
     assert!(info.kd_tree.nodes > 1 && info.kd_tree.leaves >= 16 && info.kd_tree.depth >= 4, "{:?}", info.kd_tree);
     assert!(info.instanced_triangles > 100 * info.triangles);
 }
+
+/// A few rays at a time go through the queues, and thousands as a stream.
+#[test]
+fn streams_and_queues_find_the_same_hits() {
+    let scattered = |index: u32| {
+        (kadray::glam::dvec3(0.819_172_513, 0.671_043_607, 0.549_700_478) * f64::from(index)).fract() * 2.0 - 1.0
+    };
+    let mut scene = Scene::new();
+    let (small, room) = (scene.add_mesh(ball(12, 0.0)), scene.add_mesh(ball(3, 0.0)));
+    scene.spawn((Shape::Mesh(room), Transform(turned([0.0; 3], 0.3, [30.0; 3]))));
+    for index in 0..90 {
+        let transform = Transform(turned((scattered(index) * 12.0).into(), index.into(), [1.0; 3]));
+        let entity = scene.spawn((if index % 3 == 0 { Shape::sphere(1.0) } else { Shape::Mesh(small) }, transform));
+        match index % 20 {
+            1 => scene.set(entity, Opacity::new(0.5)).unwrap(),
+            2 => scene.set(entity, Visibility::SHADOW).unwrap(),
+            _ => {}
+        }
+    }
+    let ray = |index: u32| {
+        Ray::new(
+            (scattered(index + 999) * 3.0).as_vec3(),
+            scattered(index.reverse_bits() >> 12).as_vec3(),
+            Visibility::BOUNCE,
+        )
+    };
+    let mut rays = Vec::from_iter((0..4096).map(ray));
+    rays.iter_mut().step_by(2).for_each(|ray| ray.t_max = 10.0);
+    for level in SimdLevel::available() {
+        let mut frame = scene.prepare().unwrap();
+        frame.set_simd(level);
+        let singly = Vec::from_iter(rays.chunks(16).flat_map(|rays| frame.cast(rays)));
+        assert!(frame.cast(&rays) == singly && singly.iter().flatten().count() > 2100, "{}", level.name());
+        assert!(frame.occluded(&rays).into_iter().eq(singly.iter().map(Option::is_some)), "{}", level.name());
+    }
+}

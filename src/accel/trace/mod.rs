@@ -1,4 +1,4 @@
-//! Interleaved traversal: one thread keeps 64 rays in flight, each with a stack of its own.
+//! Traversal. What [`stream`] leaves of a batch is interleaved: one thread keeps 64 rays in flight, each with a stack of its own.
 //!
 //! The kind of the entry on top of a ray's stack puts the ray into a queue, which is a 64-bit mask. A round runs one
 //! tight loop over each queue. No branch depends on what a ray meets next, and the block that a step leaves on top is

@@ -19,6 +19,7 @@ class RenderOptions(TypedDict, total=False):
 
     size: ArrayLike | None
     spp: int | None
+    time_limit: float | None
     max_depth: int | None
     seed: int | None
     integrator: Literal["path", "whitted", "radiosity", "ao"] | None

@@ -23,7 +23,7 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
         let (width, stride) = (LANES - present.leading_zeros() as usize, task.count + LANES);
         let free = task.free + width * stride;
         stream.lists.resize(stream.lists.len().max(free), 0);
-        stream.work.listed_nodes += task.count + LANES;
+        stream.work.listed_nodes += task.count;
         let (earlier, outputs) = stream.lists.split_at_mut(task.free);
         let groups = earlier[task.start..][..task.count.next_multiple_of(LANES)].as_chunks::<LANES>().0;
         for (group, masks) in groups.iter().zip(stream.masks.iter_mut()) {
