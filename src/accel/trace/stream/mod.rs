@@ -29,6 +29,8 @@ use crate::math::lanes::*;
 pub const CAPACITY: usize = 4096;
 /// Fewer are not worth one.
 const LEAST: usize = 32;
+/// Room for full lists on 64 levels.
+const MOST_LISTED: usize = 64 * 8 * CAPACITY;
 /// Pairs are worked off so many at a time.
 const RUN: usize = 128;
 /// The limit of a ray that has left the stream.
@@ -155,7 +157,9 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
     fn run_stream<S: Simd>(&mut self, s: S, stream: &mut Stream, count: usize) {
         loop {
             // The scene is too deep to do without order, or its pack is damaged.
-            if stream.work.is_excessive(count) || stream.nodes.count > Pairs::ROOM - 8 * RUN {
+            let is_full = stream.nodes.count > Pairs::ROOM - 8 * RUN
+                || stream.tasks.last().is_some_and(|task| task.free > MOST_LISTED);
+            if is_full || stream.work.is_excessive(count) {
                 return stream.hand_over_list(0..count);
             }
             // What may end rays comes first.
