@@ -5,6 +5,7 @@ mod batch;
 mod differentials;
 mod emission;
 mod generate;
+mod group;
 mod occlusion;
 mod path;
 mod radiosity;

@@ -14,6 +14,7 @@ mod clashes;
 pub(crate) mod destination;
 mod fingerprint;
 mod keys;
+mod lanes;
 mod merge;
 pub(crate) mod names;
 pub(crate) mod options;

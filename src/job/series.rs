@@ -1,11 +1,11 @@
 //! All images of a job. Several are under way at once, so that small ones fill the cores and writing overlaps sampling.
 
-use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::thread::{self, Scope, ScopedJoinHandle};
+use std::thread;
 
 use super::camera_file::{self, CameraFile, write_json};
 use super::destination::Inputs;
+use super::lanes::Lanes;
 use super::outputs::Outputs;
 use super::picture::{Made, Picture};
 use super::report::Clock;
@@ -175,7 +175,7 @@ impl Series<'_> {
                     let frame = self.prepare(file, tally)?;
                     let exposed = expose(&picture, &frame)?;
                     tally.clock.end(|seconds| &mut seconds.render);
-                    lanes.start(move || picture.finish(exposed), tally)?;
+                    lanes.start(move || picture.finish(exposed), &mut |made| self.count(made, tally))?;
                     info = frame.info();
                 }
                 Ok(info)
@@ -187,7 +187,9 @@ impl Series<'_> {
             return self.count(make(only)?, tally).map(|()| frame.info());
         }
         self.pipeline(tally, |lanes, tally| {
-            pictures.try_for_each(|(_, picture)| lanes.start(move || make(picture), tally)).map(|()| frame.info())
+            pictures
+                .try_for_each(|(_, picture)| lanes.start(move || make(picture), &mut |made| self.count(made, tally)))
+                .map(|()| frame.info())
         })
     }
 
@@ -201,9 +203,9 @@ impl Series<'_> {
         let width =
             if is_alone { 1 } else { rayon::current_num_threads().div_ceil(Shot::new(&first).useful_threads()) + 1 };
         thread::scope(|scope| {
-            let mut lanes = Lanes { series: self, scope, width, under_way: VecDeque::new() };
+            let mut lanes = Lanes::new(scope, width);
             let result = fill(&mut lanes, tally)?;
-            lanes.wait_until(0, tally).map(|()| result)
+            lanes.finish(&mut |made| self.count(made, tally)).map(|()| result)
         })
     }
 
@@ -259,32 +261,6 @@ impl Series<'_> {
             crate::output_file::write(&path, |file| std::io::Write::write_all(file, &bytes))?;
         }
         report.files.push(FileVersion::of(&path));
-        Ok(())
-    }
-}
-
-/// Threads that each see one image through. They are waited for in order.
-struct Lanes<'scope, 'env> {
-    series: &'env Series<'env>,
-    scope: &'scope Scope<'scope, 'env>,
-    width: usize,
-    under_way: VecDeque<ScopedJoinHandle<'scope, Result<Made>>>,
-}
-
-impl<'scope> Lanes<'scope, '_> {
-    fn start(&mut self, work: impl FnOnce() -> Result<Made> + Send + 'scope, tally: &mut Tally) -> Result<()> {
-        self.wait_until(self.width - 1, tally)?;
-        let spawned = thread::Builder::new().spawn_scoped(self.scope, work);
-        self.under_way.push_back(spawned.map_err(|_| crate::memory::shortage(2 << 20, "a thread"))?);
-        Ok(())
-    }
-
-    fn wait_until(&mut self, left: usize, tally: &mut Tally) -> Result<()> {
-        while self.under_way.len() > left
-            && let Some(oldest) = self.under_way.pop_front()
-        {
-            self.series.count(oldest.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?, tally)?;
-        }
         Ok(())
     }
 }

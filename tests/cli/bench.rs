@@ -51,7 +51,7 @@ fn bench_measures_every_combination_and_the_error_falls() {
     let cells = results["cells"].as_array().unwrap();
     let named =
         cells.iter().map(|cell| format!("{} {} {}", cell["accelerator"].as_str().unwrap(), cell["spp"], cell["runs"]));
-    assert_eq!(Vec::from_iter(named), ["kd/bvh 1 2", "kd/bvh 64 2", "grid 1 2", "grid 64 2"]);
+    assert_eq!(Vec::from_iter(named), ["kd/bvh 1 2", "kd/bvh 64 2", "grid/grid 1 2", "grid/grid 64 2"]);
     let error = |cell: usize| cells[cell]["error"]["relative_mse"].as_f64().unwrap();
     assert!(error(1) < error(0) / 10.0 && error(1) == error(3));
     assert!(cells.iter().all(
