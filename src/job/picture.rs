@@ -114,7 +114,15 @@ impl Picture<'_> {
         loop {
             let pause_after = checkpoint.as_ref().map(|_| self.job.farm.checkpoint.unwrap_or(interval));
             let (viewpoint, shard) = (Some(self.viewpoint), self.origin.shard);
-            let shot = Shot { settings: &self.settings, integrator, viewpoint, shard, first_sample: 0, pause_after };
+            let shot = Shot {
+                settings: &self.settings,
+                integrator,
+                viewpoint,
+                shard,
+                first_sample: 0,
+                has_company: self.job.is_series(),
+                pause_after,
+            };
             let stretch = frame.expose(&shot, &mut film, control);
             let is_cut = matches!(stretch, Err(Error::Cancelled) | Ok(Exposure { is_paused: true, .. }));
             if let Some(path) = checkpoint.as_ref().filter(|_| is_cut && film.finished_pixels() > saved) {

@@ -200,8 +200,11 @@ impl Series<'_> {
     ) -> Result<T> {
         let first = self.viewpoints[0].sized(self.settings);
         let is_alone = first.cropped().1.as_u64vec2().element_product() > HUGE || first.time_limit.is_some();
-        let width =
-            if is_alone { 1 } else { rayon::current_num_threads().div_ceil(Shot::new(&first).useful_threads()) + 1 };
+        let width = if is_alone {
+            1
+        } else {
+            rayon::current_num_threads().div_ceil(Shot { has_company: true, ..Shot::new(&first) }.useful_threads()) + 1
+        };
         thread::scope(|scope| {
             let mut lanes = Lanes::new(scope, width);
             let result = fill(&mut lanes, tally)?;

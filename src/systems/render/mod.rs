@@ -49,6 +49,8 @@ pub(crate) struct Shot<'a> {
     pub shard: Shard,
     /// Those before it are in the film's sums.
     pub first_sample: u32,
+    /// Whether other images are under way to keep the threads busy.
+    pub has_company: bool,
     /// No tile is begun after so long.
     pub pause_after: Option<Duration>,
 }
@@ -131,14 +133,16 @@ impl<'a> Shot<'a> {
             viewpoint: None,
             shard: Shard::WHOLE,
             first_sample: 0,
+            has_company: false,
             pause_after: None,
         }
     }
 
-    /// A thread is worth setting up for a few batches.
+    /// A thread is worth setting up for a few batches, or for much less if it would otherwise be idle.
     pub fn useful_threads(&self) -> usize {
         let samples =
             self.settings.cropped().1.as_u64vec2().element_product() * u64::from(self.settings.spp - self.first_sample);
-        (samples / (2 * BATCH_SIZE as u64)).clamp(1, rayon::current_num_threads() as u64) as usize
+        let least = if self.has_company { 2 * BATCH_SIZE as u64 } else { 64 };
+        (samples / least).clamp(1, rayon::current_num_threads() as u64) as usize
     }
 }
