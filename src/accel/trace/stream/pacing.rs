@@ -5,7 +5,7 @@
 
 use crate::accel::Steps;
 
-/// Where a ray of a stream costs less, the queues were never seen to win.
+/// A stream that costs less for a ray goes on whatever the queues last cost, which may date from an easier tile.
 const CHEAP: usize = 280;
 /// The most batches that go by before a stream is tried again.
 const LONGEST_REST: u32 = 256;
