@@ -1,6 +1,7 @@
 """Scenes that kadray and Mitsuba render alike: matte meshes and their copies, under a lamp or a sky, with z up."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 Triple = tuple[float, float, float]
-SIZE = (480, 360)
-# Mitsuba's sampler wants a square number.
-SAMPLES = 25
-BOUNCES = 6
 FOV = 45
+
+
+@dataclass
+class Look:
+    """A material for each renderer, and what pbrt wants of it in the shape."""
+
+    statement: str
+    bsdf: dict[str, Any]
+    parameters: str = ""
 
 
 @dataclass
@@ -24,14 +30,23 @@ class Part:
     glows: bool = False
     # If it has any, it shows only as these copies: x, y, and a turn in degrees.
     copies: list[Triple] = field(default_factory=list)
+    uvs: NDArray[Any] | None = None
+    look: Look | None = None
+
+    def material(self) -> Look:
+        color = (0, 0, 0) if self.glows else self.color
+        matte = {"type": "twosided", "bsdf": {"type": "diffuse", "reflectance": rgb(color)}}
+        return self.look or Look(f'Material "diffuse" "rgb reflectance" [{spaced(color)}]', matte)
 
     def write_ply(self, path: Path) -> None:
-        vertices = f"element vertex {len(self.points)}\n" + "".join(f"property float {axis}\n" for axis in "xyz")
+        points = np.hstack([self.points, self.uvs]) if self.look and self.uvs is not None else self.points
+        columns = "".join(f"property float {name}\n" for name in "xyzuv"[: points.shape[1]])
+        vertices = f"element vertex {len(points)}\n{columns}"
         faces = f"element face {len(self.faces)}\nproperty list uchar int vertex_indices\n"
         rows = np.zeros(len(self.faces), [("count", "u1"), ("corners", "<i4", 3)])
         rows["count"], rows["corners"] = 3, self.faces
         header = f"ply\nformat binary_little_endian 1.0\n{vertices}{faces}end_header\n"
-        path.write_bytes(header.encode() + self.points.astype("<f4").tobytes() + rows.tobytes())
+        path.write_bytes(header.encode() + points.astype("<f4").tobytes() + rows.tobytes())
 
 
 @dataclass
@@ -39,37 +54,60 @@ class Scene:
     eye: Triple
     sky: float
     parts: list[Part]
+    # What else there is, for pbrt and for Mitsuba, and the files that it names.
+    statements: str = ""
+    things: dict[str, Any] = field(default_factory=dict)
+    files: dict[str, bytes] = field(default_factory=dict)
+    size: tuple[int, int] = (480, 360)
+    # Mitsuba's sampler wants a square number.
+    samples: int = 25
+    bounces: int = 6
+    has_layers: bool = False
+    # Only Mitsuba's volumetric integrator sends shadow rays through cut-outs and media.
+    is_see_through: bool = False
+    # Its vectorised back end takes minutes to compile thousands of things, so these get the scalar one.
+    is_crowded: bool = False
 
     def write(self, folder: Path) -> None:
         """`scene.pbrt`, and a PLY file for each part."""
         lines = [
             f"Scale -1 1 1 LookAt {spaced(self.eye)} 0 0 1 0 0 1",
             f'Camera "perspective" "float fov" {FOV} PixelFilter "box"',
-            f'Film "rgb" "integer xresolution" {SIZE[0]} "integer yresolution" {SIZE[1]}',
-            f'Sampler "zsobol" "integer pixelsamples" {SAMPLES} Integrator "path" "integer maxdepth" {BOUNCES}',
+            f'Film "rgb" "integer xresolution" {self.size[0]} "integer yresolution" {self.size[1]}',
+            f'Sampler "zsobol" "integer pixelsamples" {self.samples}',
+            f'Integrator "volpath" "integer maxdepth" {self.bounces}',
             "WorldBegin",
             f'LightSource "infinite" "rgb L" [{spaced((self.sky,) * 3)}]' if self.sky else "",
+            self.statements,
         ]
+        for name, content in self.files.items():
+            (folder / name).write_bytes(content)
         for number, part in enumerate(self.parts):
             part.write_ply(folder / f"{number}.ply")
-            look = f'Material "diffuse" "rgb reflectance" [{spaced((0, 0, 0) if part.glows else part.color)}]'
+            look = part.material().statement
             look += f' AreaLightSource "diffuse" "rgb L" [{spaced(part.color)}]' if part.glows else ""
             block = f'ObjectBegin "{number}" %s ObjectEnd' if part.copies else "AttributeBegin %s AttributeEnd"
-            lines.append(block % f'{look} Shape "plymesh" "string filename" "{number}.ply"')
+            lines.append(
+                block % f'{look} Shape "plymesh" "string filename" "{number}.ply" {part.material().parameters}'
+            )
             for x, y, turn in part.copies:
                 place = f"Translate {x} {y} 0 Rotate {turn} 0 0 1"
                 lines.append(f'AttributeBegin {place} ObjectInstance "{number}" AttributeEnd')
         (folder / "scene.pbrt").write_text("\n".join(lines))
 
 
-def spaced(numbers: Triple) -> str:
+def rgb(color: Iterable[float]) -> dict[str, Any]:
+    return {"type": "rgb", "value": list(color)}
+
+
+def spaced(numbers: Iterable[float]) -> str:
     return " ".join(map(str, numbers))
 
 
 def panel(corner: Triple, first: Triple, second: Triple, color: Triple, glows: bool = False) -> Part:
     """Its front is towards the cross product of its sides."""
-    points = np.array(corner) + np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) @ np.array([first, second])
-    return Part(points, np.array([[0, 1, 2], [0, 2, 3]]), color, glows)
+    square = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+    return Part(corner + square @ np.array([first, second]), np.array([[0, 1, 2], [0, 2, 3]]), color, glows, uvs=square)
 
 
 def knot(steps: int, place: Triple, color: Triple) -> Part:
@@ -80,7 +118,8 @@ def knot(steps: int, place: Triple, color: Triple) -> Part:
     radius = 0.6 + 0.25 * np.cos(3 * t) + 0.14 * np.cos(u)
     points = np.stack([radius * np.cos(2 * t), 0.3 * np.sin(3 * t) + 0.14 * np.sin(u), 1 + radius * np.sin(2 * t)], -1)
     a, b, c, d = ((along + i) % steps * sides + (around + j) % sides for i, j in [(0, 0), (1, 0), (1, 1), (0, 1)])
-    return Part(points.reshape(-1, 3) + place, np.stack([a, b, c, a, c, d], -1).reshape(-1, 3), color)
+    faces, uvs = np.stack([a, c, b, a, d, c], -1).reshape(-1, 3), np.stack([t, u / 8], -1).reshape(-1, 2) / math.tau
+    return Part(points.reshape(-1, 3) + place, faces, color, uvs=uvs)
 
 
 def knots(steps: int) -> list[Part]:
@@ -110,7 +149,7 @@ def field_of_copies() -> Scene:
     model = knot(128, (0, 0, 0), (0.3, 0.6, 0.2))
     places = np.random.default_rng(0).uniform([-150, -150, 0], [150, 150, 360], (30_000, 3)).round(3)
     model.copies = [(x, y, turn) for x, y, turn in places.tolist()]
-    return Scene((12, -25, 9), 1, [ground(400), model])
+    return Scene((12, -25, 9), 1, [ground(400), model], is_crowded=True)
 
 
 SCENES = {"table-top": table_top, "room": room, "field": field_of_copies}

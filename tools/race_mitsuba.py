@@ -17,10 +17,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import feature_scenes
 import numpy as np
 import peer_scenes
 from measure_scale import RELEASE, print_header, print_row
 
+SCENES = peer_scenes.SCENES | feature_scenes.SCENES
+LAYERS = "a:albedo,d:depth,p:position,u:uv,g:geo_normal,n:sh_normal,t:prim_index,s:shape_index"
 COLORS = {"Sampling": "#1f6fb2", "Equal noise": "#2a9d6a", "Whole job": "#e08a1e", "Memory": "#8a5fb0"}
 
 
@@ -34,27 +37,26 @@ class Figures:
 
 
 def render_in_mitsuba(name: str, folder: Path, seed: int) -> None:
-    scene = peer_scenes.SCENES[name]()
+    scene = SCENES[name]()
+    os.chdir(folder)
     mi: Any = importlib.import_module("mitsuba")
-    # The vectorised back end takes minutes to compile thousands of instances.
-    mi.set_variant("scalar_rgb" if any(part.copies for part in scene.parts) else "llvm_ad_rgb")
-    transform, (width, height) = mi.ScalarTransform4f, peer_scenes.SIZE
+    mi.set_variant("scalar_rgb" if scene.is_crowded else "llvm_ad_rgb")
+    transform, (width, height) = mi.ScalarTransform4f, scene.size
     film = {"type": "hdrfilm", "width": width, "height": height, "rfilter": {"type": "box"}}
-    sampler = {"type": "multijitter", "sample_count": peer_scenes.SAMPLES}
+    sampler = {"type": "multijitter", "sample_count": scene.samples}
     view = {
         "fov": peer_scenes.FOV,
         "fov_axis": "smaller",
         "to_world": transform().look_at(scene.eye, [0, 0, 1], [0, 0, 1]),
     }
-    things: dict[str, Any] = {"type": "scene", "integrator": {"type": "path", "max_depth": peer_scenes.BOUNCES + 1}}
+    paths = {"type": "volpath" if scene.is_see_through else "path", "max_depth": scene.bounces + 1}
+    integrator = {"type": "aov", "aovs": LAYERS, "paths": paths} if scene.has_layers else paths
+    things: dict[str, Any] = {"type": "scene", "integrator": integrator, **scene.things}
     things["camera"] = {"type": "perspective", "film": film, "sampler": sampler, **view}
     things |= {"sky": {"type": "constant", "radiance": {"type": "rgb", "value": scene.sky}}} if scene.sky else {}
     for number, part in enumerate(scene.parts):
-        color = {"type": "rgb", "value": list(part.color)}
-        paint = {"type": "diffuse", "reflectance": {"type": "rgb", "value": 0} if part.glows else color}
-        mesh = {"type": "ply", "filename": str(folder / f"{number}.ply"), "face_normals": True}
-        mesh |= {"bsdf": {"type": "twosided", "bsdf": paint}}
-        mesh |= {"emitter": {"type": "area", "radiance": color}} if part.glows else {}
+        mesh = {"type": "ply", "filename": f"{number}.ply", "face_normals": True, "bsdf": part.material().bsdf}
+        mesh |= {"emitter": {"type": "area", "radiance": peer_scenes.rgb(part.color)}} if part.glows else {}
         things[f"part{number}"] = {"type": "shapegroup", "mesh": mesh} if part.copies else mesh
         for copy, (x, y, turn) in enumerate(part.copies):
             place, group = (
@@ -64,9 +66,11 @@ def render_in_mitsuba(name: str, folder: Path, seed: int) -> None:
             things[f"copy{number}_{copy}"] = {"type": "instance", "group": group, "to_world": place}
     loaded = mi.load_dict(things)
     started = time.perf_counter()
-    image = mi.Bitmap(mi.render(loaded, seed=seed))
+    pixels = np.array(mi.render(loaded, seed=seed))
     seconds = time.perf_counter() - started
-    image.write(str(folder / "image.pfm"))
+    mi.Bitmap(np.ascontiguousarray(pixels[..., :3])).write("image.pfm")
+    if scene.has_layers:
+        mi.Bitmap(pixels).write("layers.exr")
     (folder / "stats.json").write_text(json.dumps({"seconds": {"render": seconds}}))
 
 
@@ -110,8 +114,10 @@ def draw(ratios: dict[str, list[float]], path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("scenes", nargs="*", help=f"by default three large ones; or any of: {'; '.join(SCENES)}")
+    parser.add_argument("--features", action="store_true", help="a small scene for each feature instead")
     parser.add_argument("--kadray", type=Path, default=RELEASE / "kadray")
-    parser.add_argument("--chart", type=Path, default=Path("mitsuba.svg"))
+    parser.add_argument("--chart", type=Path, help="draws the ratios into this SVG file")
     parser.add_argument("--peer", nargs=2, help=argparse.SUPPRESS)
     parser.add_argument("--seed", type=int, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
@@ -120,18 +126,20 @@ def main() -> None:
         return
     print_header("Scene", "Sampling s", "Mitsuba's", *COLORS, "Brightness")
     ratios = {}
-    for name, make in peer_scenes.SCENES.items():
+    for name in arguments.scenes or (feature_scenes if arguments.features else peer_scenes).SCENES:
         with tempfile.TemporaryDirectory() as temporary:
-            folder = Path(temporary)
-            make().write(folder)
+            folder, scene = Path(temporary), SCENES[name]()
+            scene.write(folder)
             files = [folder / "scene.pbrt", "-o", folder / "image.pfm", "--stats", folder / "stats.json"]
-            own = measure([arguments.kadray, "render", "--quiet", *files], folder)
+            layers = ["--aov", "albedo,depth,distance,position,uv,normal,id,material"] if scene.has_layers else []
+            own = measure([arguments.kadray, "render", "--quiet", *files, *layers], folder)
             peer = measure([sys.executable, __file__, "--peer", name, folder], folder)
         speed = peer.sampling / own.sampling
         ratios[name] = [speed, speed * peer.noise / own.noise, peer.job / own.job, peer.megabytes / own.megabytes]
         times = [f"{figures.sampling:.2f}" for figures in (own, peer)]
         print_row(name, *times, *(f"{ratio:.2f}x" for ratio in ratios[name]), f"{own.mean / peer.mean:.3f}")
-    draw(ratios, arguments.chart)
+    if arguments.chart:
+        draw(ratios, arguments.chart)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ mod library;
 
 use std::collections::HashMap;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
 use kadray::glam::{DAffine3, Vec3};
@@ -16,6 +17,8 @@ use kadray::*;
 use self::library::{Embree, Handle};
 
 const RUNS: usize = 3;
+/// One batch in so many is kept.
+const THINNING: usize = 13;
 
 /// Where shadow rays go.
 enum Target {
@@ -26,11 +29,15 @@ enum Target {
 /// Path traces, and keeps the camera, bounce and shadow rays in the order in which they arise.
 struct Recorder {
     target: Target,
+    batches: AtomicUsize,
     rays: Mutex<[Vec<Ray>; 3]>,
 }
 
 impl Integrator for Recorder {
     fn integrate(&self, batch: &mut Batch) {
+        if !self.batches.fetch_add(1, Relaxed).is_multiple_of(THINNING) {
+            return;
+        }
         let rays = &mut *self.rays.lock().unwrap();
         for depth in 0.. {
             if batch.is_empty() {
@@ -107,18 +114,20 @@ fn seconds<T>(work: impl FnOnce() -> T) -> (f64, T) {
 
 fn compare(embree: &Embree, path: &str) -> Result<()> {
     let SceneFile { mut scene, settings, .. } = load(path)?;
-    let recorder = Recorder { target: target(&scene).expect("the scene has a light"), rays: Mutex::default() };
+    let recorder =
+        Recorder { target: target(&scene).expect("the scene has a light"), batches: 0.into(), rays: Mutex::default() };
     let (theirs, their_build) = copy_scene(embree, &scene);
     let (build, frame) = seconds(|| scene.prepare());
     let frame = frame?;
     assert_eq!(frame.origin(), glam::DVec3::ZERO, "the scene lies far from zero");
     println!("| {path} | build, s | {build:.3} | {their_build:.3} | {:.2}x | |", their_build / build);
-    let settings = Settings { width: settings.width / 4, height: settings.height / 4, spp: 16, ..settings };
     frame.render_with(&settings, &recorder, &Control::default())?;
     for (kind, rays) in ["camera", "bounce", "shadow"].into_iter().zip(recorder.rays.into_inner().unwrap()) {
         let own = || match kind {
             "shadow" => frame.occluded(&rays).into_iter().filter(|&is_hit| is_hit).count(),
-            _ => frame.cast(&rays).iter().flatten().count(),
+            _ => {
+                frame.cast_with(&rays, |hits, ray| hits.get(ray).is_some()).into_iter().filter(|&is_hit| is_hit).count()
+            }
         };
         let other = || match kind {
             "camera" => embree.trace_packets(theirs, &rays),

@@ -1,9 +1,9 @@
 //! The unit of tree storage, and references to what a node holds.
 
 use bytemuck::{Pod, Zeroable};
-use glam::Vec3A;
 use serde::{Deserialize, Serialize};
 
+use crate::math::intrinsics::permute;
 use crate::math::lanes::*;
 
 /// Two cache lines that hold a node or a leaf. The [`Child`] that refers to a block says which.
@@ -107,32 +107,50 @@ impl Order {
 
     /// The order of a node of either kind, as lanes for a permute. It follows the children in the block.
     #[inline(always)]
-    pub fn lanes<S: Simd>(s: S, block: &Block, octant: u8) -> U<S> {
-        let at = 32 + 3 * usize::from(octant & 7);
-        let bits: u32 = bytemuck::pod_read_unaligned(&bytemuck::bytes_of(block)[at..at + 4]);
+    pub fn lanes<S: Simd>(s: S, block: &Block, octant: usize) -> U<S> {
+        let bits: u32 = bytemuck::pod_read_unaligned(&bytemuck::bytes_of(block)[32 + 3 * octant..][..4]);
         U::splat(s, u32::from_le(bits)) >> U::load_array(s, [0, 3, 6, 9, 12, 15, 18, 21])
     }
 }
 
 /// What a slab test needs of a ray, or of a packet of rays that share an origin and an octant.
+///
+/// The fourth word of an inverse is one. That of the origin means nothing, but is no denormal, which would be slow.
 #[derive(Clone, Copy)]
 pub struct Slabs<'a> {
-    /// From [`Slabs::spread`].
-    pub origin: &'a [f32; 8],
-    /// The reciprocals of the direction that are nearest to zero, and those that are farthest from it, each from
-    /// [`Slabs::spread`].
-    pub inverses: [&'a [f32; 8]; 2],
-    pub backwards: &'a [bool; 3],
+    pub origin: &'a [f32; 4],
+    /// The reciprocals of the direction that are nearest to zero, and those that are farthest from it.
+    pub inverses: [&'a [f32; 4]; 2],
     pub limit: f32,
 }
 
 impl Slabs<'_> {
-    /// A vector and a one in both halves of eight lanes, where a cheap shuffle can reach each component.
+    /// 1 if the direction is negative along an axis, else 0.
     #[inline(always)]
-    pub fn spread(vector: Vec3A) -> [f32; 8] {
-        bytemuck::cast([vector.extend(1.0); 2])
+    pub fn backwards(&self, axis: usize) -> usize {
+        (self.inverses[0][axis].to_bits() >> 31) as usize
+    }
+
+    #[inline(always)]
+    pub fn octant(&self) -> usize {
+        self.backwards(0) + 2 * self.backwards(1) + 4 * self.backwards(2)
     }
 }
+
+/// A vector in both halves of eight lanes, where a cheap shuffle can reach each component.
+#[inline(always)]
+pub fn spread<S: Simd>(s: S, vector: &[f32; 4]) -> F<S> {
+    F::block_splat(fearless_simd::f32x4::load_array_ref(s, vector))
+}
+
+/// One component of a [`spread`] vector in all lanes.
+#[inline(always)]
+pub fn component<S: Simd>(vector: F<S>, axis: u32) -> F<S> {
+    permute(vector, U::load_array(vector.simd, [0, 0, 0, 0, 4, 4, 4, 4]) + axis)
+}
+
+/// Boxes grow by this share of their node's size, which covers rounding in their making, their test and the triangles'.
+pub const MARGIN: f32 = 1.0 / 262_144.0;
 
 /// Covers the rounding of a slab test, so that a box is never missed (Ize 2013, "Robust BVH ray traversal").
 pub const FAR_SLACK: f32 = 1.0 + 8.0 * f32::EPSILON;
@@ -144,6 +162,11 @@ pub struct Spans<S: Simd> {
 }
 
 impl<S: Simd> Spans<S> {
+    #[inline(always)]
+    pub fn met(&self) -> u8 {
+        self.near.simd_le(self.far).to_bitmask() as u8
+    }
+
     /// From the distances to the near and to the far planes of each axis.
     #[inline(always)]
     pub fn within([x, y, z]: [(F<S>, F<S>); 3], limit: f32) -> Self {

@@ -6,10 +6,10 @@ use bytemuck::{Pod, Zeroable};
 use fearless_simd::f32x4;
 use glam::Vec3A;
 
-use super::block::{Block, Child, Order, Slabs, Spans};
+use super::block::{Block, Child, MARGIN, Order, Slabs, Spans, component, spread};
 use super::boxes::Boxes;
 use crate::math::Aabb;
-use crate::math::intrinsics::{permute, widen};
+use crate::math::intrinsics::{widen, widen_in_order};
 use crate::math::lanes::*;
 
 /// A plane lies at `origin + step * planes[axis][side][child]`.
@@ -27,8 +27,7 @@ impl BoxNode {
     /// A node over at most eight children.
     pub fn encode(children: &[(Child, Aabb)]) -> Block {
         let bounds = children.iter().fold(Aabb::EMPTY, |all, child| all.union(child.1));
-        // Covers the rounding in this function, in `spans` and in the triangle test, all relative to the node's size.
-        let margin = (bounds.size().max_element() / 262_144.0).max(1e-30);
+        let margin = (bounds.size().max_element() * MARGIN).max(1e-30);
         let origin = Vec3A::from((bounds.min - 2.0 * margin).to_array().map(f32::next_down));
         let step = (bounds.max - origin + 2.0 * margin) / 254.99;
         let (mut refs, mut planes) = ([Child::NOTHING; 8], [[[255; 8], [0; 8]]; 3]);
@@ -53,19 +52,27 @@ impl BoxNode {
         bytemuck::cast(Self { children: refs, order, origin: origin.into(), step: step.into(), planes })
     }
 
+    /// The children and their boxes.
+    pub fn decode(&self) -> [(Child, Aabb); 8] {
+        let corner = |side: usize, lane: usize| {
+            Vec3A::from(self.origin)
+                + Vec3A::from(self.step) * Vec3A::from(self.planes.map(|axis| axis[side][lane].into()))
+        };
+        std::array::from_fn(|lane| (self.children[lane], Aabb { min: corner(0, lane), max: corner(1, lane) }))
+    }
+
+    /// For the children in the order of these lanes.
     #[inline(always)]
-    pub fn spans<S: Simd>(&self, s: S, ray: Slabs) -> Spans<S> {
+    pub fn spans<S: Simd>(&self, s: S, ray: Slabs, order: Option<U<S>>) -> Spans<S> {
         // Each load takes a fourth word that means nothing. Those of the ray keep it from being a slow denormal.
         let words: &[f32; 32] = bytemuck::cast_ref(self);
         let step = F::block_splat(f32x4::from_slice(s, &words[offset_of!(Self, step) / 4..][..4]));
-        let start = F::block_splat(f32x4::from_slice(s, &words[offset_of!(Self, origin) / 4..][..4]))
-            - F::load_array_ref(s, ray.origin);
-        let (near, far) = (F::load_array_ref(s, ray.inverses[0]), F::load_array_ref(s, ray.inverses[1]));
+        let start =
+            F::block_splat(f32x4::from_slice(s, &words[offset_of!(Self, origin) / 4..][..4])) - spread(s, ray.origin);
+        let (near, far) = (spread(s, ray.inverses[0]), spread(s, ray.inverses[1]));
         let grids = [(start * near, step * near), (start * far, step * far)];
-        Spans::within(
-            [self.slab::<S, 0>(ray, grids), self.slab::<S, 1>(ray, grids), self.slab::<S, 2>(ray, grids)],
-            ray.limit,
-        )
+        let (x, y) = (self.slab(0, ray, grids, order), self.slab(1, ray, grids, order));
+        Spans::within([x, y, self.slab(2, ray, grids, order)], ray.limit)
     }
 
     #[inline(always)]
@@ -77,14 +84,14 @@ impl BoxNode {
 
     /// `grids` have the node's origin and step as distances along the ray, for near and for far planes.
     #[inline(always)]
-    fn slab<S: Simd, const AXIS: usize>(&self, ray: Slabs, grids: [(F<S>, F<S>); 2]) -> (F<S>, F<S>) {
-        let backwards = ray.backwards[AXIS];
-        (self.distances::<S, AXIS>(backwards, grids[0]), self.distances::<S, AXIS>(!backwards, grids[1]))
+    fn slab<S: Simd>(&self, axis: usize, ray: Slabs, grids: [(F<S>, F<S>); 2], order: Option<U<S>>) -> (F<S>, F<S>) {
+        let (planes, near_side) = (&self.planes[axis], ray.backwards(axis));
+        (distances(&planes[near_side], axis, grids[0], order), distances(&planes[near_side ^ 1], axis, grids[1], order))
     }
+}
 
-    #[inline(always)]
-    fn distances<S: Simd, const AXIS: usize>(&self, upper: bool, (start, step): (F<S>, F<S>)) -> F<S> {
-        let lanes = U::load_array(start.simd, [0, 0, 0, 0, 4, 4, 4, 4]) + AXIS as u32;
-        widen(start.simd, &self.planes[AXIS][usize::from(upper)]).mul_add(permute(step, lanes), permute(start, lanes))
-    }
+#[inline(always)]
+fn distances<S: Simd>(planes: &[u8; 8], axis: usize, (start, step): (F<S>, F<S>), order: Option<U<S>>) -> F<S> {
+    let planes = if let Some(order) = order { widen_in_order(planes, order) } else { widen(start.simd, planes) };
+    planes.mul_add(component(step, axis as u32), component(start, axis as u32))
 }

@@ -2,7 +2,8 @@
 
 use glam::Vec3;
 
-use super::block::FAR_SLACK;
+use super::block::{FAR_SLACK, MARGIN};
+use crate::math::Aabb;
 use crate::math::lanes::*;
 
 pub struct Boxes {
@@ -27,6 +28,13 @@ impl Boxes {
     pub fn new<S: Simd>(origin: Vec3, low: V3<S>, high: V3<S>) -> Self {
         let (middle, half) = ((low + high) * 0.5, (high - low) * 0.5);
         Self { origin, middles: [*middle.x, *middle.y, *middle.z], halves: [*half.x, *half.y, *half.z] }
+    }
+
+    /// The same box for all children.
+    #[inline(always)]
+    pub fn of_one<S: Simd>(s: S, bounds: &Aabb) -> Self {
+        let margin = Vec3::splat(bounds.size().max_element() * MARGIN);
+        Self::new(bounds.min.into(), V3::splat(s, -margin), V3::splat(s, Vec3::from(bounds.size()) + margin))
     }
 
     #[inline(always)]

@@ -6,7 +6,7 @@ use hecs::Entity;
 use super::{Block, Child, Hit, Ray, Visibility, leaf};
 use crate::integrity::Integrity;
 use crate::math::intrinsics::prefetch;
-use crate::math::{Motion, Placement, Records};
+use crate::math::{Aabb, Motion, Placement, Records};
 use crate::shape::{Analytic, Faceted};
 
 /// Entity ids are below this.
@@ -53,9 +53,9 @@ pub struct Traced<'w> {
 #[derive(Clone, Copy)]
 pub enum Role<'w> {
     Other,
-    /// An analytic shape, with the transform into its own space.
-    Analytic(&'w dyn Analytic, &'w DAffine3),
-    /// Likewise a box or a height field.
+    /// An analytic shape, with the transform into its own space, and its box outside that.
+    Analytic(&'w dyn Analytic, &'w DAffine3, &'w Aabb),
+    /// A box or a height field, with that transform.
     Faceted(&'w dyn Faceted, &'w DAffine3),
     /// Something that rays enter.
     Placed(&'w Placement),

@@ -2,10 +2,10 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::block::{Block, Child, Order, Slabs, Spans};
+use super::block::{Block, Child, MARGIN, Order, Slabs, Spans, component, spread};
 use super::boxes::Boxes;
 use crate::math::Aabb;
-use crate::math::intrinsics::{permute, widen};
+use crate::math::intrinsics::{permute, widen, widen_bytes};
 use crate::math::lanes::*;
 
 /// The plane where one coordinate has a given value.
@@ -65,22 +65,36 @@ impl KdNode {
     pub fn boxes<S: Simd>(&self, s: S) -> Boxes {
         let [origin, corner] = self.cell.map(|corner| glam::Vec3::from_slice(&corner));
         let (x, y, z) = (self.ends(s, 0), self.ends(s, 1), self.ends(s, 2));
-        let (from, margin) = (V3::splat(s, origin), V3::grey(splat(s, (corner - origin).max_element() / 262_144.0)));
+        let (from, margin) = (V3::splat(s, origin), V3::grey(splat(s, (corner - origin).max_element() * MARGIN)));
         Boxes::new(origin, V3::new(x.0, y.0, z.0) - from - margin, V3::new(x.1, y.1, z.1) - from + margin)
     }
 
+    /// For the children in the order of these lanes.
     #[inline(always)]
-    pub fn spans<S: Simd>(&self, s: S, ray: Slabs) -> Spans<S> {
-        let mut slabs = [(splat(s, 0.0), splat(s, 0.0)); 3];
-        for (axis, slab) in slabs.iter_mut().enumerate() {
-            let (low, high) = self.ends(s, axis);
-            let backwards = M::splat(s, ray.backwards[axis]);
-            let (near, far) =
-                (pick(backwards, high, low) - ray.origin[axis], pick(backwards, low, high) - ray.origin[axis]);
-            *slab = (near * ray.inverses[0][axis], far * ray.inverses[1][axis]);
+    pub fn spans<S: Simd>(&self, s: S, ray: Slabs, order: Option<U<S>>) -> Spans<S> {
+        let (origin, [least, most]) = (spread(s, ray.origin), ray.inverses);
+        let (least, most, backwards) = (spread(s, least), spread(s, most), spread(s, least).simd_lt(0.0));
+        let (low, high) = (spread(s, &self.cell[0]) - origin, spread(s, &self.cell[1]) - origin);
+        let (enters, leaves) = (pick(backwards, high, low) * least, pick(backwards, low, high) * most);
+        let mut slabs = [(enters, leaves); 3];
+        for (axis, slab) in (0..).zip(&mut slabs) {
+            *slab = (component(enters, axis), component(leaves, axis));
+        }
+
+        let axes = widen_bytes(s, &self.axes);
+        let gaps = pick(axes.simd_eq(3), f32::INFINITY, F::load_array_ref(s, &self.positions) - permute(origin, axes));
+        let (least, most) = (permute(least, axes), permute(most, axes));
+        let children = if let Some(order) = order { order & 7 } else { U::load_array(s, [0, 1, 2, 3, 4, 5, 6, 7]) };
+        for (level, (near, far)) in (0..).zip(&mut slabs) {
+            let plane = (children >> (3 - level)) + ((1 << level) - 1);
+            // A ray enters a child through a plane if it runs towards the child's side.
+            let enters = (permute(least, plane).to_bits() ^ children << (29 + level)).bitcast::<I<S>>().simd_lt(0);
+            *near = pick(enters, near.max(permute(gaps * least, plane)), *near);
+            *far = pick(enters, *far, far.min(permute(gaps * most, plane)));
         }
         let spans = Spans::within(slabs, ray.limit);
-        let empty = U::load_array(s, bytemuck::cast(self.children)).simd_eq(Child::NOTHING.0);
+        let empty =
+            permute(F::load_array(s, bytemuck::cast(self.children)), children).to_bits().simd_eq(Child::NOTHING.0);
         Spans { far: pick(empty, -1.0, spans.far), ..spans }
     }
 }

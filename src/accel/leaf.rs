@@ -4,7 +4,7 @@
 //! Benthin and Wald (2013). The `crossing` module takes it from there.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Vec3, Vec3A};
+use glam::{Vec3, Vec3A, Vec4};
 
 use crate::math::intrinsics::permute;
 use crate::math::lanes::*;
@@ -38,8 +38,6 @@ pub struct ShearLanes<S: Simd> {
     pub direction: V3<S>,
     pub slopes: [F<S>; 2],
     pub rows: U<S>,
-    /// The axis that is renamed to x.
-    pub first_axis: U<S>,
 }
 
 /// By the bits of x and y among the longest components of the direction.
@@ -57,7 +55,6 @@ impl Shear {
             direction,
             slopes: [-direction.x / direction.z, -direction.y / direction.z],
             rows: is_x.select(U::splat(s, x), is_y.select(U::splat(s, y), U::splat(s, z))),
-            first_axis: is_x.select(U::splat(s, 1), is_y.select(U::splat(s, 2), U::splat(s, 0))),
         }
     }
 
@@ -74,6 +71,17 @@ impl Shear {
     #[inline(always)]
     pub fn slopes(&self) -> [f32; 2] {
         [self.ray[0][3], self.ray[1][3]]
+    }
+
+    #[inline(always)]
+    pub fn rows(&self) -> u32 {
+        u32::from_ne_bytes(self.rows)
+    }
+
+    /// From the rows of eight, the axes that are renamed to x.
+    #[inline(always)]
+    pub fn first_axes<S: Simd>(rows: U<S>) -> U<S> {
+        (rows >> if cfg!(target_endian = "little") { 5 } else { 29 }) & 3
     }
 
     /// The axis along which the ray runs fastest.
@@ -101,10 +109,16 @@ pub fn project<S: Simd>(vertex: V3<S>, slopes: [F<S>; 2]) -> [F<S>; 2] {
     [slopes[0].mul_add(vertex.z, vertex.x), slopes[1].mul_add(vertex.z, vertex.y)]
 }
 
-/// Which projected triangles may hold the ray. Rounding can make an edge's value zero but never changes its sign.
+/// The values of the edges of projected triangles. Rounding can make one zero but never changes its sign.
 #[inline(always)]
-pub fn may_hold<S: Simd>([ax, ay]: [F<S>; 2], [bx, by]: [F<S>; 2], [cx, cy]: [F<S>; 2]) -> M<S> {
-    let (u, v, w) = (bx * cy - by * cx, cx * ay - cy * ax, ax * by - ay * bx);
+pub fn edges<S: Simd>([ax, ay]: [F<S>; 2], [bx, by]: [F<S>; 2], [cx, cy]: [F<S>; 2]) -> [F<S>; 3] {
+    [bx * cy - by * cx, cx * ay - cy * ax, ax * by - ay * bx]
+}
+
+/// Which projected triangles may hold the ray.
+#[inline(always)]
+pub fn may_hold<S: Simd>(a: [F<S>; 2], b: [F<S>; 2], c: [F<S>; 2]) -> M<S> {
+    let [u, v, w] = edges(a, b, c);
     u.min(v).min(w).simd_ge(0.0) ^ u.max(v).max(w).simd_le(0.0)
 }
 
@@ -117,28 +131,62 @@ impl Leaf {
         if triangles.len() > Self::MAX_TRIANGLES {
             return None;
         }
-        let (mut leaf, mut used) = (Self::zeroed(), 0);
-        for (lane, (entity, index, corners)) in triangles.enumerate() {
+        let (mut leaf, count) = (Self::zeroed(), 3 * triangles.len());
+        // All corners are fetched before any is compared, so that the reads overlap.
+        let (mut corners, mut hashes) = ([Vec3::ZERO; 24], [0.0; 24]);
+        for (lane, (entity, index, triangle)) in triangles.enumerate() {
             let owner = entity | index >> LOW_INDEX_BITS << ENTITY_BITS;
             if lane > 0 && leaf.words[7] != owner {
                 return None;
             }
             (leaf.words[7], leaf.words[lane]) = (owner, index << CORNER_BITS);
-            for (corner, vertex) in corners.into_iter().enumerate() {
-                let [x, y, z] = &mut leaf.coordinates;
-                let same = |at: usize| u32::from((x[at] == vertex.x) & (y[at] == vertex.y) & (z[at] == vertex.z)) << at;
-                let place = ((0..8).map(same).sum::<u32>() | 1 << used).trailing_zeros() as usize;
-                (*x.get_mut(place)?, y[place], z[place]) = vertex.into();
-                used = used.max(place + 1);
-                leaf.words[lane] |= (place as u32) << (3 * corner);
+            for (at, corner) in (3 * lane..).zip(triangle) {
+                let [x, y, z] = (corner + 0.0).to_array().map(f32::to_bits);
+                let hash = x.wrapping_mul(0x9e37_79b9) ^ y.wrapping_mul(0x85eb_ca6b) ^ z.wrapping_mul(0xc2b2_ae35);
+                (corners[at], hashes[at]) = (corner, (hash >> 8) as f32);
             }
+        }
+        let (mut places, mut used) = ([0; 24], 0);
+        for at in 0..count {
+            let same = |(quad, four): (usize, &[f32; 4])| {
+                Vec4::from(*four).cmpeq(Vec4::splat(hashes[at])).bitmask() << (4 * quad)
+            };
+            let first = hashes.as_chunks().0.iter().enumerate().map(same).sum::<u32>().trailing_zeros() as usize;
+            let is_new = (first == at) | Vec3A::from(corners[first]).cmpne(corners[at].into()).any();
+            places[at] = std::hint::select_unpredictable(is_new, used, places[first]);
+            used += usize::from(is_new);
+        }
+        if used > 8 {
+            return None;
+        }
+        for (at, &place) in places[..count].iter().enumerate() {
+            let [x, y, z] = &mut leaf.coordinates;
+            (x[place], y[place], z[place]) = corners[at].into();
+            leaf.words[at / 3] |= (place as u32) << (3 * (at % 3));
         }
         Some(leaf)
     }
 
     #[inline(always)]
     pub fn entity(&self) -> u32 {
-        self.words[7] & ((1 << ENTITY_BITS) - 1)
+        Self::entity_in(self.words[7])
+    }
+
+    /// The words that say whose a triangle is: the last, and its own.
+    #[inline(always)]
+    pub fn words(&self, lane: usize) -> [u32; 2] {
+        [self.words[7], self.words[lane & 7]]
+    }
+
+    #[inline(always)]
+    pub fn entity_in(last_word: u32) -> u32 {
+        last_word & ((1 << ENTITY_BITS) - 1)
+    }
+
+    /// From such words, the entities and the indices of eight triangles.
+    #[inline(always)]
+    pub fn owners<S: Simd>(last: U<S>, own: U<S>) -> (U<S>, U<S>) {
+        (last & ((1 << ENTITY_BITS) - 1), own >> CORNER_BITS | last >> ENTITY_BITS << LOW_INDEX_BITS)
     }
 
     /// The index of a triangle in its mesh.
@@ -183,7 +231,7 @@ impl Leaf {
 
     /// The vertices with the axes renamed.
     #[inline(always)]
-    fn vertices<S: Simd>(&self, s: S, shear: &Shear) -> V3<S> {
+    pub fn vertices<S: Simd>(&self, s: S, shear: &Shear) -> V3<S> {
         V3::new(self.row(s, shear.rows[0]), self.row(s, shear.rows[1]), self.row(s, shear.rows[2]))
     }
 

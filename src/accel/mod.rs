@@ -20,7 +20,7 @@ pub use choice::{Accelerator, Structure};
 pub use geometry::{
     ArraySpan, Cutouts, FIRST_ELEMENT, Geometry, MAX_ENTITIES, MAX_INSTANCE_DEPTH, Moving, Role, Traced,
 };
-pub(crate) use ray::Source;
 pub use ray::{Hit, Hits, Ray, Visibility};
+pub(crate) use ray::{Rays, Source, Target};
 pub use trace::Steps;
 pub use trace::{MAX_STACK, Tracer};

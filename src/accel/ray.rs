@@ -90,9 +90,32 @@ impl Source {
     }
 }
 
+/// The entity of the flat emitter that a shadow ray ends at. That cannot be in the way, and needs no test.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Target(pub u32);
+
+impl Target {
+    pub const NONE: Self = Self(u32::MAX);
+}
+
+/// Rays, and what they need not be tested against. Each list has an entry for every ray, or for none.
+#[derive(Clone, Copy)]
+pub(crate) struct Rays<'a> {
+    pub rays: &'a [Ray],
+    pub sources: &'a [Source],
+    pub targets: &'a [Target],
+}
+
+impl<'a> From<&'a [Ray]> for Rays<'a> {
+    fn from(rays: &'a [Ray]) -> Self {
+        Self { rays, sources: &[], targets: &[] }
+    }
+}
+
 /// Where a ray met a shape, in the space of the tree that holds the shape.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-#[repr(C)]
+#[repr(C, align(64))]
 pub struct Hit {
     /// Exact but for its final rounding.
     pub(crate) position: Vec3,
@@ -111,6 +134,7 @@ pub struct Hit {
     pub(crate) path_start: u32,
     pub(crate) path_length: u32,
     pub(crate) source: Source,
+    pub(crate) unused: u32,
 }
 
 impl Hit {
@@ -125,14 +149,14 @@ impl Hit {
         path_start: 0,
         path_length: 0,
         source: Source::NONE,
+        unused: 0,
     };
 
     /// One outside any instance, from its first twelve words.
     #[inline(always)]
-    pub(crate) fn from_quads(quads: [[f32; 4]; 3], source: Source) -> Self {
-        let mut hit = Self { source, ..Self::MISS };
-        bytemuck::bytes_of_mut(&mut hit)[..48].copy_from_slice(bytemuck::bytes_of(&quads));
-        hit
+    pub(crate) fn from_quads([a, b, c]: [&[f32; 4]; 3], source: Source) -> Self {
+        let rest = [0, 0, source.0, 0].map(f32::from_bits);
+        bytemuck::cast([*a, *b, *c, rest].map(glam::Vec4::from_array))
     }
 
     #[inline(always)]

@@ -43,7 +43,7 @@ fn deviation_of<S: Simd>(s: S, frame: &Frame, normal: Vec3) -> f64 {
         let rays: Vec<_> =
             directions.iter().map(|&direction| Ray::new(Vec3::ZERO, direction, Visibility::BOUNCE)).collect();
         let mut hits = Hits::default();
-        Tracer::new(frame.simd()).closest(&frame.geometry, &mut Holes(frame), &rays, &[], &mut hits);
+        Tracer::new(frame.simd()).closest(&frame.geometry, &mut Holes(frame), rays[..].into(), &mut hits);
         let glow = |ray: usize| {
             frame
                 .surface(&hits, ray)

@@ -118,6 +118,9 @@ impl FilterTable {
     /// The offset from the pixel's centre, and the sample's weight, which is 1 or -1.
     #[inline(always)]
     pub fn sample<S: Simd>(&self, s: S, uniform: F<S>) -> (F<S>, F<S>) {
+        if let [[start, width, sign, _]] = self.shares[..] {
+            return (uniform * width + start, splat(s, sign));
+        }
         let scaled = uniform * self.shares.len() as f32;
         let share = scaled.to_int::<I<S>>();
         let V3 { x: start, y: width, z: sign } = Rows::new(s, &self.shares, &share.bitcast::<U<S>>()).quad(0).0;

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::{Frame, Holes};
 use crate::accel::{Hit, Hits, Ray, Tracer, Visibility};
 
-const BATCH: usize = 4096;
+const BATCH: usize = 2048;
 
 /// What a cast ray hit.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,23 +45,31 @@ impl Frame<'_> {
 
     /// The closest hit of each ray, on all threads of the current rayon pool.
     pub fn cast(&self, rays: &[Ray]) -> Vec<Option<Intersection>> {
-        let mut found = vec![None; rays.len()];
+        self.cast_with(rays, |hits, ray| {
+            let (hit, (surface, object)) = (hits.get(ray)?, self.resolve(hits, ray)?);
+            Some(Intersection {
+                t: hit.t,
+                position: surface.position.as_dvec3() + self.origin,
+                normal: surface.normal,
+                entity: object.entity,
+                primitive: hit.primitive,
+                barycentrics: hit.barycentrics,
+                instance: self.outermost(hit, hits.path(hit)),
+            })
+        })
+    }
+
+    /// The same, but keeps only what `read` makes of the hits of a batch and a ray's index in it. That is quicker
+    /// where the distance or the entity is enough: `|hits, ray| hits.get(ray).map(|hit| hit.t)`.
+    pub fn cast_with<T: Default + Send>(&self, rays: &[Ray], read: impl Fn(&Hits, usize) -> T + Sync) -> Vec<T> {
+        let mut found: Vec<_> =
+            (0..rays.len()).into_par_iter().with_min_len(16 * BATCH).map(|_| T::default()).collect();
         let scratch = || (Tracer::new(self.simd), Hits::default());
         rays.par_chunks(BATCH).zip(found.par_chunks_mut(BATCH)).for_each_init(
             scratch,
             |(tracer, hits), (rays, found)| {
-                tracer.closest(&self.geometry, &mut Holes(self), rays, &[], hits);
-                for (ray, found) in found.iter_mut().enumerate() {
-                    *found = self.resolve(hits, ray).zip(hits.get(ray)).map(|((surface, object), hit)| Intersection {
-                        t: hit.t,
-                        position: surface.position.as_dvec3() + self.origin,
-                        normal: surface.normal,
-                        entity: object.entity,
-                        primitive: hit.primitive,
-                        barycentrics: hit.barycentrics,
-                        instance: self.outermost(hit, hits.path(hit)),
-                    });
-                }
+                tracer.closest(&self.geometry, &mut Holes(self), rays.into(), hits);
+                found.iter_mut().enumerate().for_each(|(ray, found)| *found = read(hits, ray));
             },
         );
         found
@@ -86,7 +94,7 @@ impl Frame<'_> {
         rays.par_chunks(BATCH).zip(occluded.par_chunks_mut(BATCH)).for_each_init(
             scratch,
             |(tracer, found), (rays, occluded)| {
-                tracer.any(&self.geometry, &mut Holes(self), rays, &[], found);
+                tracer.any(&self.geometry, &mut Holes(self), rays.into(), found);
                 occluded.copy_from_slice(found);
             },
         );

@@ -50,24 +50,28 @@ impl Frame<'_> {
     #[inline]
     pub(crate) fn chart(&self, object: &Object, hit: &Hit, path: &[u32]) -> Chart {
         // Positions and tangents come out in the space of the tree; normals still need the shape's own transform.
-        let (mut chart, normal, own) = match object.form {
+        let (mut chart, normal, mut to_normal) = match object.form {
             Form::Mesh(mesh, baked, _) => {
                 let [a, b, c] = corner_uvs(mesh, hit);
                 let derivatives = by_uv([a, b, c]);
-                let (position, own) = (derivatives(self.geometry.corners(hit)), baked.map(|baked| baked.0.matrix3));
+                let (position, own) = (derivatives(self.geometry.corners(hit)), baked.map(|baked| &baked.0.matrix3));
                 let normals = corners(mesh, mesh.normals(), hit);
                 let (is_smooth, normals) = (normals.is_some(), normals.unwrap_or([Vec3A::Z; 3]));
                 let (normal, [mut tangent, mut across]) = (blend(normals, hit), position);
                 let given = corners(mesh, mesh.tangents(), hit).map(|tangents| blend(tangents, hit));
                 if let Some(given) = given.filter(|&given| given != Vec3A::ZERO) {
-                    let placed = |along: Vec3A| (own.unwrap_or_default() * along.as_dvec3()).as_vec3a();
+                    let placed = |along: Vec3A| (*own.unwrap_or(&DMat3::IDENTITY) * along.as_dvec3()).as_vec3a();
                     tangent = placed(given);
                     if let Some(signs) = mesh.at_corners(&mesh.handedness, hit.primitive) {
                         across = placed(normal.cross(given) * blend(signs, hit));
                     }
                 }
                 let uv = blend([a, b, c], hit);
-                (Chart { uv, position, normal: derivatives(normals), tangent, across, is_smooth }, normal, own)
+                (
+                    Chart { uv, position, normal: derivatives(normals), tangent, across, is_smooth },
+                    normal,
+                    object.to_normal,
+                )
             }
             Form::Analytic(shape, to_local) => {
                 const STEP: f64 = 1e-5;
@@ -80,31 +84,35 @@ impl Frame<'_> {
                 let position = along.map(|along| (own * along).as_vec3a());
                 let [tangent, across] = position;
                 let chart = Chart { uv: uv.as_vec2(), position, normal: bend, tangent, across, is_smooth: false };
-                (chart, normal.as_vec3a(), Some(own))
+                (chart, normal.as_vec3a(), for_normals(&own) * object.side)
             }
             Form::Faceted(shape, to_local) => {
                 let ((corners, uvs), own) = (shape.triangle(hit.primitive), to_local.matrix3.inverse());
                 let position = by_uv(uvs)(corners.map(|corner| (own * (corner - corners[0])).as_vec3a()));
                 let (uv, normal, [tangent, across]) = (blend(uvs, hit), [Vec3A::ZERO; 2], position);
-                (Chart { uv, position, normal, tangent, across, is_smooth: false }, Vec3A::Z, None)
+                (Chart { uv, position, normal, tangent, across, is_smooth: false }, Vec3A::Z, Mat3A::IDENTITY)
             }
         };
         let placements = path.iter().filter_map(|&instance| self.geometry.placement(instance, hit.time));
         let around = placements.map(|placement| placement.to_parent().matrix3).reduce(DMat3::mul);
-        if let Some(to_world) = around.map(|around| Mat3A::from(around.as_mat3())) {
+        if let Some(around) = around {
+            let to_world = Mat3A::from(around.as_mat3());
             (chart.position, chart.tangent) = (chart.position.map(|along| to_world * along), to_world * chart.tangent);
-            chart.across = to_world * chart.across;
+            (chart.across, to_normal) = (to_world * chart.across, for_normals(&around) * to_normal);
         }
-        let mut normal_length = normal.length();
-        if let Some(to_normal) = around.into_iter().chain(own).reduce(DMat3::mul).as_ref().map(normal_matrix) {
-            let to_normal = Mat3A::from((to_normal / (to_normal * normal.as_dvec3()).length()).as_mat3());
-            (chart.normal, normal_length) = (chart.normal.map(|along| to_normal * along), 1.0);
+        let scale = (to_normal * normal).length_recip();
+        for along in &mut chart.normal {
+            *along = Some(to_normal * *along * scale).filter(|along| along.is_finite()).unwrap_or_default();
         }
-        chart.normal = chart.normal.map(|along| {
-            Some(along * (object.side / normal_length)).filter(|along| along.is_finite()).unwrap_or_default()
-        });
         chart
     }
+}
+
+/// What takes normals along with a linear map, scaled to fit `f32`.
+pub(super) fn for_normals(linear: &DMat3) -> Mat3A {
+    let matrix = normal_matrix(linear);
+    let largest = matrix.x_axis.abs().max(matrix.y_axis.abs()).max(matrix.z_axis.abs()).max_element();
+    (matrix / largest).as_mat3().into()
 }
 
 /// From the values at the corners of a triangle with these coordinates, their derivatives by `u` and `v`.
@@ -119,7 +127,7 @@ fn by_uv([a, b, c]: [Vec2; 3]) -> impl Fn([Vec3A; 3]) -> [Vec3A; 2] {
 
 /// The values of a vertex attribute at the corners of the triangle that was hit.
 #[inline(always)]
-fn corners(mesh: &crate::Mesh, values: &[Vec3], hit: &Hit) -> Option<[Vec3A; 3]> {
+pub(super) fn corners(mesh: &crate::Mesh, values: &[Vec3], hit: &Hit) -> Option<[Vec3A; 3]> {
     mesh.at_corners(values, hit.primitive).map(|[a, b, c]| [a.into(), b.into(), c.into()])
 }
 

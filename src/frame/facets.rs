@@ -41,6 +41,7 @@ impl Facing {
 pub struct Facets<S: Simd> {
     /// The lanes whose surfaces were written.
     pub resolved: M<S>,
+    pub missed: M<S>,
     pub emits: M<S>,
     /// Their [codes](Route::code).
     pub routes: U<S>,
@@ -59,16 +60,17 @@ impl Frame<'_> {
         let rows = Rows::run(s, hits, first);
         let ((normal, entity), (V3 { z: path_length, .. }, source)) =
             (rows.quad(offset_of!(Hit, normal)), rows.quad(offset_of!(Hit, time)));
-        let is_outside = path_length.to_bits().simd_eq(0) & entity.to_bits().simd_ne(Hit::MISS.entity);
+        let exists = I::load_array(s, [0, 1, 2, 3, 4, 5, 6, 7]).simd_lt((hits.len() - first) as i32);
+        let missed = exists & entity.to_bits().simd_eq(Hit::MISS.entity);
+        let is_outside = exists & !missed & path_length.to_bits().simd_eq(0);
         if !is_outside.any_true() {
-            return Facets { resolved: is_outside, emits: is_outside, routes: U::splat(s, 0) };
+            return Facets { resolved: is_outside, missed, emits: is_outside, routes: U::splat(s, 0) };
         }
         // The last row stands for a miss, and for any entity that a damaged pack makes up.
         let facing = Rows::new(s, &self.facings, &entity.to_bits().min(self.facings.len() as u32 - 1));
         let (V3 { x: sign, y: slack, z: material }, traits) = facing.quad(0);
         let (traits, squared) = (traits.to_bits(), normal.length_squared());
-        let exists = I::load_array(s, [0, 1, 2, 3, 4, 5, 6, 7]).simd_lt((hits.len() - first) as i32);
-        let mut resolved = exists & is_outside & sign.simd_ne(0.0) & has_length(squared);
+        let mut resolved = is_outside & sign.simd_ne(0.0) & has_length(squared);
         if resolved.any_true() {
             let mut normal = normal * (sign / squared.sqrt());
             let (mut shading_normal, is_smooth) = (normal, resolved & (traits & Facing::IS_SMOOTH).simd_ne(0));
@@ -76,8 +78,8 @@ impl Frame<'_> {
                 let mut smooth = [[0.0; 4]; LANES];
                 for lane in set_bits(is_smooth.to_bitmask()) {
                     let hit = &hits[first + lane];
-                    let found = self.object(hit.entity).and_then(|object| smooth_normal(object, hit));
-                    smooth[lane % LANES] = found.unwrap_or_default().extend(0.0).into();
+                    let Some(object) = self.object(hit.entity) else { continue };
+                    smooth[lane % LANES] = smooth_normal(object, hit).unwrap_or_default().extend(0.0).into();
                 }
                 let smooth = Rows::run(s, &smooth, 0).quad(0).0;
                 resolved &= !is_smooth | has_length(smooth.length_squared());
@@ -98,7 +100,12 @@ impl Frame<'_> {
                 *surface = bytemuck::cast([quads[0][lane], quads[1][lane], quads[2][lane], quads[3][lane]]);
             }
         }
-        Facets { resolved, emits: resolved & (traits & Facing::EMITS).simd_ne(0), routes: traits & Route::CODE_BITS }
+        Facets {
+            resolved,
+            missed,
+            emits: resolved & (traits & Facing::EMITS).simd_ne(0),
+            routes: traits & Route::CODE_BITS,
+        }
     }
 }
 

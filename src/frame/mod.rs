@@ -11,7 +11,7 @@ mod materials;
 mod media;
 mod surface;
 
-use glam::{DAffine3, DVec3};
+use glam::{DAffine3, DVec3, Mat3A};
 use hecs::Entity;
 
 pub use self::cast::{InstanceHit, Intersection};
@@ -24,7 +24,7 @@ pub(crate) use self::materials::{Program, Route, Step, TexturedSlot};
 pub use self::surface::Surface;
 use crate::accel::{ArraySpan, Child, Geometry, Moving, Role, Traced};
 use crate::light::Lights;
-use crate::math::SimdLevel;
+use crate::math::{Aabb, SimdLevel};
 use crate::scene::derived::{Built, FirstElement, Movable, Placed, Refined, ToLocal};
 use crate::shape::{Analytic, Faceted};
 use crate::texture::{Bitmap, Textures};
@@ -84,6 +84,8 @@ pub(crate) struct Object<'w> {
     pub media: Option<[u32; 2]>,
     /// -1 if front and back have changed places, else 1.
     side: f32,
+    /// Takes a mesh's own normals to its front in the space of its tree.
+    to_normal: Mat3A,
     /// How far `f64` arithmetic on something of this size can move a hit.
     slack: f32,
     /// If its back is culled: the distance within which another face counts as lying on it.
@@ -198,7 +200,7 @@ impl<'w> Frame<'w> {
                 let is_mirrored = baked.is_some_and(|transform| transform.0.matrix3.determinant() < 0.0);
                 Form::Mesh(&meshes[mesh.0 as usize], baked, if is_mirrored { -1.0 } else { 1.0 })
             } else if let Some((analytic, to_local)) = shape.analytic().zip(to_local) {
-                traced.role = Role::Analytic(analytic, &to_local.0);
+                traced.role = Role::Analytic(analytic, &to_local.0, bounds.map_or(&Aabb::EMPTY, |bounds| &bounds.0));
                 Form::Analytic(analytic, &to_local.0)
             } else if let Some((faceted, to_local)) = shape.faceted(height_fields).zip(to_local) {
                 traced.role = Role::Faceted(faceted, &to_local.0);
@@ -226,8 +228,23 @@ impl<'w> Frame<'w> {
             let side = if sides.is_some_and(|sides| sides.contains(Sides::REVERSED)) { -1.0 } else { 1.0 };
             let extent = bounds.map_or(0.0, |Bounds(bounds)| bounds.min.abs().max(bounds.max.abs()).max_element());
             let slack = 16.0 * f64::EPSILON as f32 * extent;
-            objects[entity.id() as usize] =
-                Some(Object { entity, form, material, emitter, opacity, shadow_opacity, media, side, slack, culling });
+            let to_normal = match form {
+                Form::Mesh(_, Some(baked), _) => chart::for_normals(&baked.0.matrix3) * side,
+                _ => Mat3A::IDENTITY * side,
+            };
+            objects[entity.id() as usize] = Some(Object {
+                entity,
+                form,
+                material,
+                emitter,
+                opacity,
+                shadow_opacity,
+                media,
+                side,
+                to_normal,
+                slack,
+                culling,
+            });
         }
         geometry.arrays.sort_unstable_by_key(|array| (array.first, array.records.len()));
         cameras.sort_unstable_by_key(|camera| camera.0.id());

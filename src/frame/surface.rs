@@ -3,13 +3,13 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{DAffine3, DVec3, Vec3, Vec3A};
 
-use super::chart::blend;
+use super::chart::{blend, corners};
 use super::{Form, Frame, MaterialRow, Object, Route};
 use crate::accel::{Hit, Hits, Ray, Source, Visibility};
 use crate::light::EmitterKey;
 use crate::math::lanes::{V3, splat};
 use crate::math::simd::dispatch;
-use crate::math::{normal_matrix, unit};
+use crate::math::unit;
 use crate::texture::TexturePoint;
 
 /// A point on a shape, measured from the scene's [`origin`](Frame::origin).
@@ -142,9 +142,8 @@ fn facet_normal(object: &Object, hit: &Hit, mirror: f32) -> Vec3A {
 /// A mesh's own normal at a hit, of any length, in the space of the tree.
 #[inline(always)]
 pub(super) fn smooth_normal(object: &Object, hit: &Hit) -> Option<Vec3A> {
-    let Form::Mesh(mesh, baked, _) = object.form else { return None };
-    let smooth = blend(mesh.at_corners(mesh.normals(), hit.primitive)?.map(Vec3A::from), hit) * object.side;
-    Some(baked.map_or(smooth, |transform| (normal_matrix(&transform.0.matrix3) * smooth.as_dvec3()).as_vec3a()))
+    let Form::Mesh(mesh, ..) = object.form else { return None };
+    Some(object.to_normal * blend(corners(mesh, mesh.normals(), hit)?, hit))
 }
 
 /// The geometric and the shading normal, in the space of the tree.

@@ -86,6 +86,8 @@ pub struct Batch<'f> {
     /// For each sample: the light that it has gathered, and its weight in the pixel filter.
     pub(crate) radiance: Vec<Vec3A>,
     pub(crate) filter_weights: Vec<f32>,
+    /// Room for the path tracer.
+    pub(super) direct: Vec<Vec3A>,
     /// For each sample, how much of the background it hides. Empty unless the background is transparent.
     pub(crate) coverage: Vec<f32>,
     pub(crate) counts: RayCounts,
@@ -123,6 +125,7 @@ impl<'f> Batch<'f> {
             blocked: Vec::new(),
             radiance: Vec::new(),
             filter_weights: Vec::new(),
+            direct: Vec::new(),
             coverage: Vec::new(),
             counts: RayCounts::default(),
         }
@@ -175,13 +178,7 @@ impl<'f> Batch<'f> {
     pub fn trace(&mut self) {
         let from_camera = self.queue.rays.first().is_some_and(|ray| ray.kind().contains(Visibility::CAMERA));
         *(if from_camera { &mut self.counts.camera } else { &mut self.counts.bounce }) += self.queue.rays.len() as u64;
-        self.tracer.closest(
-            &self.frame.geometry,
-            &mut Holes(self.frame),
-            &self.queue.rays,
-            &self.queue.sources,
-            &mut self.hits,
-        );
+        self.tracer.closest(&self.frame.geometry, &mut Holes(self.frame), self.queue.all(), &mut self.hits);
         if self.frame.has_volumes {
             self.cross_volumes();
         }
@@ -221,7 +218,7 @@ impl<'f> Batch<'f> {
     /// Finds whether each of any rays hits anything.
     pub fn occluded(&mut self, rays: &[Ray]) -> &[bool] {
         self.counts.shadow += rays.len() as u64;
-        self.tracer.any(&self.frame.geometry, &mut Holes(self.frame), rays, &[], &mut self.blocked);
+        self.tracer.any(&self.frame.geometry, &mut Holes(self.frame), rays.into(), &mut self.blocked);
         &self.blocked
     }
 
@@ -233,9 +230,8 @@ impl<'f> Batch<'f> {
 
     /// Traces the shadow rays that shading left, and adds the light of those that are clear.
     pub(super) fn keep_promises(&mut self) {
-        let RayQueue { rays, sources } = &self.shadow_queue;
-        self.counts.shadow += rays.len() as u64;
-        self.tracer.any(&self.frame.geometry, &mut Holes(self.frame), rays, sources, &mut self.blocked);
+        self.counts.shadow += self.shadow_queue.rays.len() as u64;
+        self.tracer.any(&self.frame.geometry, &mut Holes(self.frame), self.shadow_queue.all(), &mut self.blocked);
         if self.frame.has_volumes {
             self.dim_promises();
         }

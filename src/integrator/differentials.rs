@@ -21,7 +21,8 @@ pub struct Differential {
     arrived: Vec3A,
     /// Zero at the camera.
     shading_normal: Vec3A,
-    eta_squared: f32,
+    /// The path's. A sharp bounce changes it by the square of the ratio of the indices of refraction.
+    importance: f32,
 }
 
 impl Differential {
@@ -42,8 +43,8 @@ impl Differential {
             let moved = *position + turn * distance;
             *position = finite_or_zero(moved - slope * moved.dot(normal));
         }
-        (self.arrived, self.shading_normal, self.eta_squared) =
-            (direction, surface.shading_normal.into(), path.eta_squared);
+        (self.arrived, self.shading_normal, self.importance) =
+            (direction, surface.shading_normal.into(), path.importance);
         let footprint = chart.map_or([Vec2::ZERO; 2], |chart| self.position.map(|step| in_uv(chart, step)));
         let [by_u, by_v] = chart.map_or([Vec3A::ZERO; 2], |chart| chart.normal);
         self.normal = footprint.map(|step| by_u * step.x + by_v * step.y);
@@ -65,7 +66,7 @@ impl Differential {
             return;
         }
         // Reflection and refraction both scale the part along the surface, and fill up with the normal to unit length.
-        let scale = (self.eta_squared / path.eta_squared).sqrt();
+        let scale = (self.importance / path.importance).sqrt();
         let (cos, filled) = (at_least(leaving.dot(normal), 1e-3), (leaving - self.arrived * scale).dot(normal));
         for (turn, bend) in self.direction.iter_mut().zip(self.normal) {
             let changed = *turn * scale + bend * filled;

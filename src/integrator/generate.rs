@@ -63,8 +63,8 @@ impl Batch<'_> {
             let (sampler, mask) = (Sampler::new(s, samples), M::from_bitmask(s, (1 << samples.len()) - 1));
             let [u, v] = sampler.square(U::splat(s, FILM));
             let ((mut x, x_sign), (mut y, y_sign)) = (lens.filter[0].sample(s, u), lens.filter[1].sample(s, v));
-            x += F::from_fn(s, |lane| centers[lane.min(centers.len() - 1)].x);
-            y += F::from_fn(s, |lane| centers[lane.min(centers.len() - 1)].y);
+            let centers = pairs_to_lanes(s, centers);
+            (x, y) = (x + centers.0, y + centers.1);
             let on_lens = if lens.view.has_lens() { sampler.square(U::splat(s, LENS)) } else { [zero; 2] };
             let time = if lens.is_timed { sampler.line(U::splat(s, TIME)) } else { zero };
             let (origin, direction) = lens.view.rays(s, x, y, on_lens, time);
@@ -77,7 +77,7 @@ impl Batch<'_> {
                 throughput: V3::splat(s, Vec3::ONE),
                 density: splat(s, f32::INFINITY),
                 normal: V3::zero(s),
-                eta_squared: splat(s, 1.0),
+                importance: splat(s, 1.0),
                 sampler,
                 slot: U::load_array(s, [0, 1, 2, 3, 4, 5, 6, 7]) + self.paths.len() as u32,
                 depth: U::splat(s, 0),

@@ -30,10 +30,11 @@ impl Batch<'_> {
     fn group_facets<S: Simd>(&mut self, s: S, first: usize) -> M<S> {
         let surfaces = &mut self.surfaces.as_chunks_mut().0[first / LANES];
         let facets = self.frame.resolve_facets(s, &self.hits.hits, first, surfaces);
-        if !facets.resolved.any_true() {
-            return facets.resolved;
-        }
         let indices = U::load_array(s, [0, 1, 2, 3, 4, 5, 6, 7]) + first as u32;
+        push_words(&mut self.escaped, facets.missed, indices);
+        if !facets.resolved.any_true() {
+            return facets.missed;
+        }
         if facets.emits.any_true() {
             push_words(&mut self.on_emitters, facets.emits, indices);
         }
@@ -47,7 +48,7 @@ impl Batch<'_> {
             }
             going &= !alike;
         }
-        facets.resolved
+        facets.resolved | facets.missed
     }
 
     #[inline(always)]

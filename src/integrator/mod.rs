@@ -16,6 +16,8 @@ mod texturing;
 mod volumes;
 mod whitted;
 
+use glam::Vec3A;
+
 pub use self::batch::{Batch, RayCounts};
 pub(crate) use self::generate::Lens;
 pub(crate) use self::radiosity::Preprocessor;
@@ -23,6 +25,9 @@ pub(crate) use self::survey::Sighting;
 
 use crate::Method;
 use crate::frame::Holes;
+
+/// Together with those of one more bounce, they still fit a stream.
+const ENOUGH_SHADOWS: usize = 1536;
 
 /// A way to turn camera rays into colours.
 pub trait Integrator: Sync {
@@ -36,11 +41,22 @@ pub struct PathTracer;
 
 impl Integrator for PathTracer {
     fn integrate(&self, batch: &mut Batch) {
+        // Shadow rays wait for a full stream. Their light has a sum of its own, so it is the same whenever they go.
+        let mut direct = std::mem::take(&mut batch.direct);
+        direct.resize(batch.radiance.len(), Vec3A::ZERO);
         while !batch.is_empty() {
             batch.trace();
             batch.add_emission();
-            batch.scatter();
+            batch.shade_all();
+            if batch.frame.has_volumes || batch.next_paths.is_empty() || batch.promises.len() >= ENOUGH_SHADOWS {
+                std::mem::swap(&mut batch.radiance, &mut direct);
+                batch.keep_promises();
+                std::mem::swap(&mut batch.radiance, &mut direct);
+            }
+            batch.advance();
         }
+        batch.radiance.iter_mut().zip(direct.drain(..)).for_each(|(radiance, direct)| *radiance += direct);
+        batch.direct = direct;
     }
 }
 
@@ -53,7 +69,7 @@ impl Integrator for TraversalCost {
     fn integrate(&self, batch: &mut Batch) {
         batch.tracer.costs = Some(Vec::new());
         let (geometry, holes) = (&batch.frame.geometry, &mut Holes(batch.frame));
-        batch.tracer.closest(geometry, holes, &batch.queue.rays, &[], &mut batch.hits);
+        batch.tracer.closest(geometry, holes, batch.queue.rays[..].into(), &mut batch.hits);
         for (path, cost) in batch.tracer.costs.take().into_iter().flatten().enumerate() {
             batch.add(path, glam::Vec3::splat(cost as f32));
         }

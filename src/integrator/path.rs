@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
-use crate::accel::{Ray, Source, Visibility};
+use crate::accel::{Ray, Rays, Source, Target, Visibility};
 use crate::math::lanes::*;
 use crate::sampler::{SampleId, Sampler};
 
@@ -17,8 +17,8 @@ pub struct Path {
     pub density: f32,
     /// That of the receiver which light was sampled for at the ray's origin.
     pub normal: Vec3,
-    /// Undoes, for roulette, the dimming of radiance that entering glass causes and leaving it reverses.
-    pub eta_squared: f32,
+    /// Undoes, for roulette, the dimming by a dark first surface, and by glass that the path has yet to leave.
+    pub importance: f32,
     pub sample: SampleId,
     /// Its place among the batch's samples.
     pub slot: u32,
@@ -31,7 +31,7 @@ pub struct PathLanes<S: Simd> {
     pub throughput: V3<S>,
     pub density: F<S>,
     pub normal: V3<S>,
-    pub eta_squared: F<S>,
+    pub importance: F<S>,
     pub sampler: Sampler<S>,
     pub slot: U<S>,
     pub depth: U<S>,
@@ -62,10 +62,10 @@ impl<S: Simd> PathLanes<S> {
     #[inline(always)]
     pub fn load(rows: &Rows<S, Path>) -> Self {
         let (throughput, density) = rows.quad(offset_of!(Path, throughput));
-        let (normal, eta_squared) = rows.quad(offset_of!(Path, normal));
+        let (normal, importance) = rows.quad(offset_of!(Path, normal));
         let (V3 { x, y, z: slot }, depth) = rows.quad(offset_of!(Path, sample));
         let sampler = Sampler { pixel_seed: x.to_bits(), reversed_index: y.to_bits() };
-        Self { throughput, density, normal, eta_squared, sampler, slot: slot.to_bits(), depth: depth.to_bits() }
+        Self { throughput, density, normal, importance, sampler, slot: slot.to_bits(), depth: depth.to_bits() }
     }
 
     #[inline(always)]
@@ -77,7 +77,7 @@ impl<S: Simd> PathLanes<S> {
         );
         let quads = [
             self.throughput.to_rows(self.density),
-            self.normal.to_rows(self.eta_squared),
+            self.normal.to_rows(self.importance),
             numbers.to_rows(F::from_bits(self.depth)),
         ];
         push_lanes(paths, mask, quads);
@@ -94,12 +94,19 @@ impl<S: Simd> PathLanes<S> {
 pub struct RayQueue {
     pub rays: Vec<Ray>,
     pub sources: Vec<Source>,
+    /// Only for rays towards lights.
+    pub targets: Vec<Target>,
 }
 
 impl RayQueue {
     pub fn clear(&mut self) {
         self.rays.clear();
         self.sources.clear();
+        self.targets.clear();
+    }
+
+    pub fn all(&self) -> Rays<'_> {
+        Rays { rays: &self.rays, sources: &self.sources, targets: &self.targets }
     }
 }
 

@@ -14,6 +14,8 @@ use crate::math::simd::dispatch;
 /// A path whose throughput has fallen below this plays roulette, and has this much again if it survives.
 /// Time to equal noise was least near this level, in an interior and in a wood.
 const ROULETTE_LEVEL: f32 = 0.4;
+/// The most by which a dark first surface makes up for that.
+const DARKEST: f32 = 8.0;
 /// From this depth on, even a path that loses nothing may end, so one that is trapped in glass does.
 const LONG_PATH: u32 = 32;
 
@@ -135,7 +137,9 @@ impl<S: Simd> Vertex<S> {
 
     #[inline(always)]
     pub fn in_world(&self, scatter: Scatter<S>) -> Scatter<S> {
-        Scatter { wi: self.basis.to_world(scatter.wi).normalize(), ..scatter }
+        let wi = self.basis.to_world(scatter.wi);
+        // A matte bounce does not inherit the rounding of the ray before it.
+        Scatter { wi: if matches!(self.bsdf, Bsdf::Diffuse(_)) { wi } else { wi.normalize() }, ..scatter }
     }
 }
 
@@ -144,6 +148,13 @@ impl Batch<'_> {
     /// and gives the path a new ray by its material or medium. Paths that escaped, reached the depth limit or lost
     /// at roulette end.
     pub fn scatter(&mut self) {
+        self.shade_all();
+        self.keep_promises();
+        self.advance();
+    }
+
+    /// Leaves the shadow rays and the next rays in their queues.
+    pub(super) fn shade_all(&mut self) {
         self.apply_textures();
         self.add_ambient();
         for &model in Model::ALL {
@@ -154,12 +165,19 @@ impl Batch<'_> {
         let indices = std::mem::take(&mut self.in_media);
         dispatch!(self.frame.simd(), s => self.shade_media(s, &indices));
         self.in_media = indices;
-        self.keep_promises();
-        self.advance();
     }
 
     #[simd]
     fn shade<S: Simd>(&mut self, s: S, model: Model, indices: &[u32]) {
+        // The commonest model gets a copy of its own, whose state stays in registers.
+        match model {
+            Model::Diffuse => self.shade_groups(s, Model::Diffuse, indices),
+            _ => self.shade_groups(s, model, indices),
+        }
+    }
+
+    #[inline(always)]
+    fn shade_groups<S: Simd>(&mut self, s: S, model: Model, indices: &[u32]) {
         for (group, mask) in groups(s, indices) {
             let (vertex, mut path) = self.vertex(s, model, &group);
             if vertex.bsdf.spreads().any_true()
@@ -234,6 +252,7 @@ impl Batch<'_> {
             time: exit.time,
         };
         ray.push(&mut self.shadow_queue, Visibility::SHADOW, exit.source, mask);
+        push_words(&mut self.shadow_queue.targets, mask, light.flat_emitter);
         push_lanes(&mut self.promises, mask, [radiance.to_rows(F::from_bits(path.slot))]);
     }
 
@@ -256,13 +275,7 @@ impl Batch<'_> {
         scatter: &Scatter<S>,
         mask: M<S>,
     ) {
-        let sky = LightSample {
-            direction: scatter.wi,
-            weight: V3::splat(s, self.frame.lights.sky),
-            density: splat(s, f32::INFINITY),
-            target: exit.position,
-            is_distant: M::splat(s, true),
-        };
+        let sky = LightSample::distant(scatter.wi, V3::splat(s, self.frame.lights.sky), splat(s, f32::INFINITY));
         let response = Response { value: scatter.weight, density: scatter.density };
         self.promise(exit, path, &sky, response, mask & scatter.density.simd_lt(f32::INFINITY));
     }
@@ -277,10 +290,13 @@ impl Batch<'_> {
         mask: M<S>,
     ) {
         let (s, direction) = (mask.token(), scatter.wi);
-        let (throughput, eta_squared) =
-            (path.throughput * scatter.weight, path.eta_squared * scatter.eta * scatter.eta);
+        let (throughput, importance) = (path.throughput * scatter.weight, path.importance * scatter.eta * scatter.eta);
+        // All of a dark pixel's light may come by its first bounce, so what counts is the share of that which is left.
+        let is_first = path.depth.simd_eq(0) & scatter.density.simd_lt(f32::INFINITY);
+        let darkness = (splat(s, level) / (throughput.max_element() * importance)).max(1.0).min(DARKEST);
+        let importance = importance * pick(is_first, darkness, 1.0);
         let most = pick(path.depth.simd_lt(LONG_PATH), 1.0, 0.97);
-        let survival = (throughput.max_element() * eta_squared * level.recip()).min(most);
+        let survival = (throughput.max_element() * importance * level.recip()).min(most);
         let mut survives = survival.simd_ge(1.0);
         if (mask & !survives).any_true() {
             survives = path.sampler.line(path.dimension(Draw::Roulette)).simd_lt(survival);
@@ -289,7 +305,7 @@ impl Batch<'_> {
 
         let is_last = M::splat(s, self.stops_after_spreading) & scatter.density.simd_lt(f32::INFINITY);
         let depth = is_last.select(U::splat(s, self.settings.max_depth), path.depth + 1);
-        PathLanes { throughput: throughput / survival, density: scatter.density, eta_squared, depth, ..*path }
+        PathLanes { throughput: throughput / survival, density: scatter.density, importance, depth, ..*path }
             .push(&mut self.next_paths, mask);
         let ray =
             RayLanes { origin: exit.leave(direction), direction, t_max: splat(s, f32::INFINITY), time: exit.time };

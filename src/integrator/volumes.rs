@@ -99,7 +99,7 @@ impl Batch<'_> {
         std::mem::swap(current, next);
         next.owners.clear();
         next.rays.clear();
-        self.tracer.closest(&self.frame.geometry, &mut Holes(self.frame), &current.rays, &[], &mut current.hits);
+        self.tracer.closest(&self.frame.geometry, &mut Holes(self.frame), current.rays[..].into(), &mut current.hits);
         !current.rays.is_empty()
     }
 

@@ -59,7 +59,7 @@ impl Batch<'_> {
     fn take_turns(&mut self, stack: &mut Vec<Branch>, busy: &mut Vec<bool>) {
         busy.clear();
         busy.resize(self.radiance.len(), false);
-        let (RayQueue { rays, sources }, paths, mut kept) = (&mut self.next_queue, &mut self.next_paths, 0);
+        let (RayQueue { rays, sources, .. }, paths, mut kept) = (&mut self.next_queue, &mut self.next_paths, 0);
         for at in 0..paths.len() {
             let (path, ray, source) = (paths[at], rays[at], sources[at]);
             let slot = path.slot as usize;

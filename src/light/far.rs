@@ -35,7 +35,7 @@ impl FarLight {
                 (glimpse.direction, glimpse.radiance * ratio(splat(s, 1.0), density), density)
             }
         };
-        LightSample { direction, weight, density, target: V3::zero(s), is_distant: M::splat(s, true) }
+        LightSample::distant(direction, weight, density)
     }
 }
 
@@ -92,6 +92,7 @@ impl FarLights {
                 samples.weight = V3::pick(chosen, sample.weight, samples.weight);
                 samples.density = chosen.select(sample.density, samples.density);
                 samples.is_distant |= chosen;
+                samples.flat_emitter = chosen.select(sample.flat_emitter, samples.flat_emitter);
             }
         }
     }

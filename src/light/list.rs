@@ -15,6 +15,7 @@ use super::sampling::{Asked, Lights};
 use super::skin::{Chart, Finish, Skin};
 use super::tree::{LightTree, Reach};
 use super::{Attenuation, HighlightTint, Light, SphereMap, check_color, point, sphere, triangle};
+use crate::accel::Target;
 use crate::error::ensure;
 use crate::math::{MAX_COORDINATE, luminance};
 use crate::sampler::hash64;
@@ -51,6 +52,8 @@ pub struct Glow {
     pub finish: Finish,
     pub nesting: Nesting,
     pub is_self_lit: bool,
+    /// Its entity, unless instances may show that more than once.
+    pub target: Target,
 }
 
 /// The instances around an emitter. Shadow rays are rounded on their way into each.
@@ -202,7 +205,7 @@ impl<'a> LightList<'a> {
     }
 
     pub fn add_mesh(&mut self, key: EmitterKey, mesh: &Mesh, glow: &Glow, to_world: &DAffine3) {
-        let first = self.reserve(key, mesh.triangle_count());
+        let (first, earlier) = (self.reserve(key, mesh.triangle_count()), self.local.len());
         let to_normal = crate::math::normal_matrix(&to_world.matrix3) * if glow.reversed { -1.0 } else { 1.0 };
         for (place, index) in (first..).zip(0..mesh.triangle_count() as u32) {
             let [a, b, c] = mesh.at_corners(mesh.positions(), index).unwrap_or_default().map(Vec3::as_dvec3);
@@ -218,6 +221,10 @@ impl<'a> LightList<'a> {
                 });
                 self.push_surface((light, reach), glow, place, skin);
             }
+        }
+        let triangles = &mut self.local[earlier..];
+        if triangles.iter().all(|(entry, _)| triangle::lies_in_plane_of(&entry.light, &triangles[0].0.light)) {
+            triangles.iter_mut().for_each(|(entry, _)| entry.light.detail = glow.target.0);
         }
     }
 

@@ -107,5 +107,5 @@ impl<S: Simd> LightPoint<S> {
 #[inline(always)]
 pub fn density_from_area<S: Simd>(towards: V3<S>, normal: V3<S>, area: F<S>) -> F<S> {
     let squared = towards.length_squared();
-    ratio(squared, area * (normal.dot(towards).abs() / squared.sqrt()))
+    ratio(squared / area * squared.sqrt(), normal.dot(towards).abs())
 }

@@ -13,6 +13,8 @@ use super::local::{LightPoint, LocalKind, LocalLanes, LocalLight};
 use super::skin::Skin;
 use super::tree::{LightTree, Steer};
 use super::{EmitterKey, point, sphere, triangle};
+use crate::accel::Target;
+use crate::math::intrinsics::align_stack;
 use crate::math::lanes::*;
 use crate::math::warp::Square;
 use crate::texture::{Bitmap, Textures};
@@ -76,6 +78,17 @@ pub struct LightSample<S: Simd> {
     pub target: V3<S>,
     /// The lanes in which it has no end instead.
     pub is_distant: M<S>,
+    /// The [`Target`] of that ray.
+    pub flat_emitter: U<S>,
+}
+
+impl<S: Simd> LightSample<S> {
+    #[inline(always)]
+    pub fn distant(direction: V3<S>, weight: V3<S>, density: F<S>) -> Self {
+        let s = density.simd;
+        let (is_distant, flat_emitter) = (M::splat(s, true), U::splat(s, Target::NONE.0));
+        Self { direction, weight, density, target: V3::zero(s), is_distant, flat_emitter }
+    }
 }
 
 impl Lights {
@@ -120,9 +133,9 @@ impl Lights {
         [u, v]: Square<S>,
         jitter: F<S>,
     ) -> LightSample<S> {
+        align_stack();
         let mut samples = if self.local.is_empty() {
-            let zero = V3::zero(s);
-            LightSample { direction: zero, weight: zero, density: zero.x, target: zero, is_distant: M::splat(s, true) }
+            LightSample::distant(V3::zero(s), V3::zero(s), splat(s, 0.0))
         } else {
             let (light, probability, square) = self.choose_local(s, receiver, self.far.share(), [u, v], jitter);
             self.sample_local(artwork, receiver.position, light, probability, square)
@@ -224,6 +237,7 @@ impl Lights {
             density: pick(is_hidden, f32::INFINITY, density),
             target: found.position - found.normal * clearance.copysign(found.normal.dot(towards)),
             is_distant: M::splat(s, false),
+            flat_emitter: light.is(LocalKind::Triangle).select(light.detail, U::splat(s, Target::NONE.0)),
         }
     }
 

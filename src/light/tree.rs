@@ -205,33 +205,22 @@ impl<S: Simd> Weighed<S> {
         let (axis, cone_cos) = rows.quad(offset_of!(Node, axis));
         let (V3 { x: strength, y: limit, z: children }, first_light) = rows.quad(offset_of!(Node, strength));
         let towards = center - receiver.position;
-        let squared = towards.length_squared().max(f32::MIN_POSITIVE);
-        let distance = squared.sqrt();
-        let (per_squared, direction) = (squared.recip(), towards / distance);
-        let ball_cos = pick(squared.simd_gt(radius_squared), safe_sqrt(1.0 - radius_squared * per_squared), -1.0);
-
-        // The ball says nothing from inside, where the box still bounds the cosines of a flat array of lights.
         let (half, fixed_share) = rows.quad(offset_of!(Node, half));
         let gap = towards.abs() - half;
         let gap = V3::new(gap.x.max(0.0), gap.y.max(0.0), gap.z.max(0.0));
-        // The slack keeps them from jumping at the box itself, between a point and the ray that leaves just above it.
-        let slack = radius_squared.sqrt() * 3e-3;
+        // The slack keeps the cosines from jumping at the box itself, between a point and the ray that leaves it.
+        let slack = half.sum() * 3e-3;
         let per_gap = (gap.length_squared().max(f32::MIN_POSITIVE).sqrt() + slack).recip();
-        let leaving = -axis.dot(direction);
-        let leaving = leaving.max(F::from_bits(leaving.to_bits() ^ (limit.to_bits() & 0x8000_0000)));
-        let by_box = ((leaving * distance + axis.abs().dot(half) + slack).max(0.0) * per_gap).min(1.0);
-        let leaving = cos_of_gap(cos_of_gap(leaving, ball_cos).min(by_box), cone_cos);
+        // Each is the most that the box allows.
+        let ahead = -axis.dot(towards);
+        let ahead = ahead.max(F::from_bits(ahead.to_bits() ^ (limit.to_bits() & 0x8000_0000)));
+        let leaving = cos_of_gap(((ahead + axis.abs().dot(half) + slack).max(0.0) * per_gap).min(1.0), cone_cos);
         let leaving = pick(leaving.simd_gt(limit.abs()), leaving, 0.0);
-        let by_box = (receiver.normal.dot(towards) + receiver.normal.abs().dot(half) + slack) * per_gap;
-        let arriving = cos_of_gap(receiver.normal.dot(direction), ball_cos).min(by_box).max(0.0);
-        let arriving = pick(receiver.normal.length_squared().simd_gt(0.0), arriving, 1.0);
-        let importance = strength * leaving * arriving / squared.max(radius_squared);
-        Self {
-            importance: importance.min(1e37),
-            children: children.to_bits(),
-            first_light: first_light.to_bits(),
-            fixed_share,
-        }
+        let arriving = (receiver.normal.dot(towards) + receiver.normal.abs().dot(half) + slack) * per_gap;
+        let arriving = pick(receiver.normal.length_squared().simd_gt(0.0), arriving.max(0.0).min(1.0), 1.0);
+        let squared = towards.length_squared().max(radius_squared).max(f32::MIN_POSITIVE);
+        let importance = (strength / squared).min(1e37) * leaving * arriving;
+        Self { importance, children: children.to_bits(), first_light: first_light.to_bits(), fixed_share }
     }
 }
 

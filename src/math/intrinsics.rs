@@ -15,6 +15,14 @@ pub fn prefetch<T>(address: *const T) {
     let _ = address;
 }
 
+/// Makes the compiler align a kernel's frame. Otherwise spilt vectors straddle cache lines, and by bad luck pages.
+#[inline(always)]
+pub fn align_stack() {
+    #[repr(align(32))]
+    struct Aligned(#[allow(dead_code)] u8);
+    std::hint::black_box(&mut Aligned(0));
+}
+
 /// Lane `i` of the result is the lane of `values` that the low three bits of `lanes[i]` name.
 #[inline(always)]
 pub fn permute<S: Simd>(values: F<S>, lanes: U<S>) -> F<S> {
@@ -60,14 +68,40 @@ pub fn keep_numbers<S: Simd>(numbers: fearless_simd::u16x8<S>, bits: u8) -> fear
     numbers.swizzle_dyn(fearless_simd::u8x16::load_array_ref(numbers.simd, &TABLE.0[usize::from(bits)]))
 }
 
+/// Lane `i` of the result is the byte that the low three bits of `lanes[i]` name, as a float.
+#[inline(always)]
+pub fn widen_in_order<S: Simd>(bytes: &[u8; 8], lanes: U<S>) -> F<S> {
+    let s = lanes.simd;
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = s.level().as_avx2() {
+        let shuffle = *(lanes & 7 | 0x8080_8000);
+        return I::load_array(s, x86::shuffle_bytes(avx2, i64::from_le_bytes(*bytes), shuffle)).to_float();
+    }
+    F::from_fn(s, |i| bytes[lanes[i] as usize & 7].into())
+}
+
+/// Appends the records whose bit is set, without a branch for each.
+#[inline(always)]
+pub fn push_kept<T: Copy>(records: &mut Vec<T>, bits: u8, record: impl Fn(usize) -> T) {
+    records.reserve(LANES);
+    let (room, mut count) = (&mut records.spare_capacity_mut()[..LANES], 0);
+    for lane in 0..LANES {
+        room[count].write(record(lane));
+        count += usize::from(bits >> lane & 1);
+    }
+    // SAFETY: the count only ever moved past places that had just been written, within the room.
+    unsafe { records.set_len(records.len() + count) }
+}
+
 /// Eight bytes as floats.
 #[inline(always)]
 pub fn widen<S: Simd>(s: S, bytes: &[u8; 8]) -> F<S> {
     widen_bytes(s, bytes).bitcast::<I<S>>().to_float()
 }
 
+/// Eight bytes as integers.
 #[inline(always)]
-fn widen_bytes<S: Simd>(s: S, bytes: &[u8; 8]) -> U<S> {
+pub fn widen_bytes<S: Simd>(s: S, bytes: &[u8; 8]) -> U<S> {
     #[cfg(target_arch = "x86_64")]
     if let Some(avx2) = s.level().as_avx2() {
         return U::load_array(s, x86::widen(avx2, i64::from_le_bytes(*bytes)));
@@ -127,6 +161,14 @@ mod x86 {
         pub fn widen(avx2: Avx2, bytes: i64) -> [u32; 8] {
             let _ = avx2;
             cast(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(bytes)))
+        }
+    );
+
+    kernel!(
+        #[inline(always)]
+        pub fn shuffle_bytes(avx2: Avx2, bytes: i64, shuffle: [u32; 8]) -> [i32; 8] {
+            let _ = avx2;
+            cast(_mm256_shuffle_epi8(_mm256_set1_epi64x(bytes), cast(shuffle)))
         }
     );
 

@@ -9,7 +9,7 @@ pub use fearless_simd::prelude::*;
 pub use fearless_simd_macros::simd;
 use glam::{Mat3, Vec3};
 
-use super::intrinsics::{lanes_to_rows, permute, rows_to_lanes, set_lanes};
+use super::intrinsics::{lanes_to_rows, permute, push_kept, rows_to_lanes, set_lanes};
 
 pub const LANES: usize = 8;
 /// Eight floats.
@@ -325,6 +325,15 @@ impl<'a, S: Simd, T: Pod> Rows<'a, S, T> {
     }
 }
 
+/// The first and the second words of one to eight records. The last record fills the spare lanes.
+#[inline(always)]
+pub fn pairs_to_lanes<S: Simd, T: Pod>(s: S, records: &[T]) -> (F<S>, F<S>) {
+    let filled =
+        records.try_into().unwrap_or_else(|_| std::array::from_fn(|lane| records[lane.min(records.len() - 1)]));
+    let [low, high] = bytemuck::cast::<[T; LANES], _>(filled);
+    F::load_array(s, low).deinterleave(F::load_array(s, high))
+}
+
 /// Cuts a list of indices into groups of eight and says which lanes count. The last group repeats its first index.
 #[inline(always)]
 pub fn groups<S: Simd>(s: S, indices: &[u32]) -> impl Iterator<Item = ([u32; LANES], M<S>)> {
@@ -341,18 +350,12 @@ pub fn groups<S: Simd>(s: S, indices: &[u32]) -> impl Iterator<Item = ([u32; LAN
 /// Appends one record for each lane of the mask, made of that lane's row of every quad, without a branch per lane.
 #[inline(always)]
 pub fn push_lanes<S: Simd, T: Pod, const N: usize>(records: &mut Vec<T>, mask: M<S>, quads: [[[f32; 4]; LANES]; N]) {
-    const { assert!(size_of::<T>() == 16 * N) };
-    let (start, bits) = (records.len(), mask.to_bitmask());
-    records.extend([T::zeroed(); LANES]);
-    let room: &mut [[[f32; 4]; N]] = bytemuck::cast_slice_mut(&mut records[start..start + LANES]);
-    let mut count = 0;
-    for lane in 0..LANES {
-        for (word, quad) in room[count % LANES].iter_mut().zip(&quads) {
-            *word = quad[lane];
-        }
-        count += (bits >> lane & 1) as usize;
-    }
-    records.truncate(start + count);
+    push_kept(
+        records,
+        mask.to_bitmask() as u8,
+        #[inline(always)]
+        |lane| bytemuck::cast::<[[f32; 4]; N], T>(std::array::from_fn(|quad| quads[quad][lane])),
+    );
 }
 
 /// The same for records of one word.

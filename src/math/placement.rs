@@ -62,7 +62,9 @@ impl Placement {
     /// The inverse of the linear part.
     #[inline(always)]
     pub(crate) fn to_local(self) -> glam::Mat3A {
-        self.to_local.into()
+        // Unlike a conversion, this never goes through memory.
+        let column = |column: Vec3| Vec3A::new(column.x, column.y, column.z);
+        glam::Mat3A::from_cols(column(self.to_local.x_axis), column(self.to_local.y_axis), column(self.to_local.z_axis))
     }
 
     /// A ray's origin and direction in the prototype's space. Distances along the ray stay the same.

@@ -52,11 +52,8 @@ impl<S: Simd> Sampler<S> {
     /// For up to eight samples. The last one fills the spare lanes.
     #[inline(always)]
     pub fn new(s: S, ids: &[SampleId]) -> Self {
-        let id = |lane: usize| ids[lane.min(ids.len() - 1)];
-        Self {
-            pixel_seed: U::from_fn(s, |lane| id(lane).pixel_seed),
-            reversed_index: U::from_fn(s, |lane| id(lane).reversed_index),
-        }
+        let (seeds, indices) = pairs_to_lanes(s, ids);
+        Self { pixel_seed: seeds.to_bits(), reversed_index: indices.to_bits() }
     }
 
     /// A point that is stratified in both directions among the samples of its pixel.

@@ -5,9 +5,10 @@ use std::ops::Range;
 use glam::DAffine3;
 use hecs::{Entity, Or, Without};
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::hierarchy::{Group, Hierarchy};
-use crate::accel::build::{Arena, Item, KdStats, PlacedMesh, Tree, entity_tree, triangle_tree};
+use crate::accel::build::{Arena, Item, KdStats, Outline, PlacedMesh, Tree, entity_tree, triangle_tree};
 use crate::accel::{Block, Child, Kind, MAX_STACK, Moving, Structure};
 use crate::error::ensure;
 use crate::math::Records;
@@ -18,6 +19,8 @@ use crate::{Bounds, Buffer, Emitter, InstanceArray, Mesh, Parent, Result, Scene,
 const SMALL_ARRAY: usize = 4096;
 /// A longer one still is built in regions, which bounds the memory that building takes.
 const REGION: usize = 1 << 18;
+/// A prototype is worth an outline from so many copies in an array on.
+const OUTLINED_COPIES: u64 = 16;
 /// Meshes are built in waves of about this many triangles, and can be discarded after each.
 const WAVE: usize = 1 << 17;
 
@@ -143,8 +146,7 @@ fn build_groups(scene: &mut Scene, arena: &Arena, hierarchy: &Hierarchy, targets
             build_each(scene, &arrays, |scene, array| build_array(scene, arena, targets, array))?;
         note(scene, targets, &mut items);
 
-        let groups: rustc_hash::FxHashMap<_, _> =
-            level.iter().filter_map(|group| Some((group.prototype?, group))).collect();
+        let groups: FxHashMap<_, _> = level.iter().filter_map(|group| Some((group.prototype?, group))).collect();
         let unbuilt: Vec<_> = groups.keys().copied().filter(|&prototype| !scene.has::<Built>(prototype)).collect();
         scene.trees.builds.prototypes +=
             build_each(scene, &unbuilt, |scene, prototype| build_group(scene, arena, targets, groups[&prototype]))?;
@@ -163,21 +165,46 @@ fn is_entered(scene: &Scene, entity: Entity) -> bool {
     scene.world.satisfies::<Or<&Placed, &Moving>>(entity)
 }
 
-fn elements(records: Records, first: u32, run: Range<usize>, targets: &[Tree]) -> impl Iterator<Item = Item> {
-    run.filter_map(move |index| {
-        let placement = records.get(index)?;
-        let bounds = targets.get(placement.prototype() as usize)?.bounds.transformed(&placement.to_parent());
-        Some(Item::new(Child::new(Kind::Instance, first + index as u32), bounds))
-    })
+/// The elements of an array, as items.
+struct Elements<'a> {
+    records: Records<'a>,
+    first: u32,
+    targets: &'a [Tree],
+    /// By the prototype's id.
+    outlines: FxHashMap<u32, Outline>,
+}
+
+impl<'a> Elements<'a> {
+    fn new(arena: &Arena, array: &'a InstanceArray, first: &FirstElement, targets: &'a [Tree]) -> Self {
+        let is_worth_it = |&&(prototype, copies): &&(Entity, _)| {
+            copies >= OUTLINED_COPIES && targets[prototype.id() as usize].root.is(Kind::Boxes)
+        };
+        let outline =
+            |(prototype, _): &(Entity, _)| (prototype.id(), Outline::new(arena, &targets[prototype.id() as usize]));
+        let outlines = array.uses.iter().filter(is_worth_it).map(outline).collect();
+        Self { records: array.records(), first: first.0, targets, outlines }
+    }
+
+    fn items(&self, run: Range<usize>) -> impl Iterator<Item = Item> {
+        run.filter_map(|index| {
+            let placement = self.records.get(index)?;
+            let bounds = match self.outlines.get(&placement.prototype()) {
+                Some(outline) => outline.transformed(&placement.to_parent()),
+                None => self.targets.get(placement.prototype() as usize)?.bounds.transformed(&placement.to_parent()),
+            };
+            Some(Item::new(Child::new(Kind::Instance, self.first + index as u32), bounds))
+        })
+    }
 }
 
 fn build_array(scene: &Scene, arena: &Arena, targets: &[Tree], entity: Entity) -> Result<Built> {
     let structure = scene.accelerator_of(scene.get(entity).map(|Parent(parent)| parent)).top;
     let mut query = scene.world.query_one::<(&InstanceArray, &FirstElement)>(entity);
     let (array, first) = query.get().expect("arrays were numbered");
+    let elements = Elements::new(arena, array, first, targets);
     let build = |region: Range<usize>| {
         let mut items = Vec::with_capacity(region.len());
-        items.extend(elements(array.records(), first.0, region, targets));
+        items.extend(elements.items(region));
         entity_tree(arena, items, structure)
     };
     // One region for each thread at a time. Left to itself, rayon would open more while it waits.
@@ -210,7 +237,7 @@ fn build_group(scene: &Scene, arena: &Arena, targets: &[Tree], group: &Group) ->
         } else if let Some(own) = own {
             items.push(Item::new(own.tree.root, own.tree.bounds));
         } else if let Ok((array, first)) = scene.world.query_one::<(&InstanceArray, &FirstElement)>(entity).get() {
-            items.extend(elements(array.records(), first.0, 0..array.len(), targets));
+            items.extend(Elements::new(arena, array, first, targets).items(0..array.len()));
         }
     }
     let structure = scene.accelerator_of(group.prototype).top;

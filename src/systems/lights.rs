@@ -6,7 +6,7 @@ use glam::DAffine3;
 use hecs::Entity;
 use rustc_hash::FxHashMap;
 
-use crate::accel::MAX_INSTANCE_DEPTH;
+use crate::accel::{MAX_INSTANCE_DEPTH, Target};
 use crate::light::{EmitterKey, Finish, Glow, LightList, Nesting, typical_luminance};
 use crate::math::Placement;
 use crate::scene::derived::{FirstElement, Movable, Placed, ToLocal};
@@ -218,6 +218,7 @@ impl Gatherer<'_> {
             },
             nesting,
             is_self_lit: scene.has::<crate::SelfLit>(entity),
+            target: if path.is_empty() { Target(entity.id()) } else { Target::NONE },
         };
         match scene.mesh_of(entity).or(self.facets.get(&entity)) {
             Some(mesh) if is_placed || !scene.has::<Movable>(entity) => self.list.add_mesh(key, mesh, &glow, to_world),

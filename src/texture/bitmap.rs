@@ -210,43 +210,47 @@ impl Bitmap {
         Vec3::new(channel(0), channel(1), channel(2))
     }
 
-    /// Eight texels by their numbers in the whole pyramid: their colours, or their alpha as a grey.
-    #[inline(always)]
-    pub(super) fn fetch<S: Simd>(&self, s: S, texels: U<S>, alpha: bool) -> V3<S> {
-        let last = U::splat(s, self.levels[self.levels.len() - 1].start);
-        let starts = texels.min(last) * self.channels as u32;
-        let first = self.fetch_channel(s, starts, if alpha { ALPHA } else { 0 });
-        if alpha || self.channels == 1 {
-            return V3::grey(first);
+    /// Sets of eight texels by their numbers in the whole pyramid: their colours, or their alpha as a grey.
+    #[simd]
+    pub(super) fn fetch<S: Simd, const N: usize>(&self, s: S, texels: &[U<S>; N], alpha: bool) -> [V3<S>; N] {
+        let (mut starts, last) = ([[0; LANES]; N], U::splat(s, self.levels[self.levels.len() - 1].start));
+        for (starts, texels) in starts.iter_mut().zip(texels) {
+            *starts = *(texels.min(last) * self.channels as u32 + if alpha { ALPHA as u32 } else { 0 });
         }
-        V3::new(first, self.fetch_channel(s, starts, 1), self.fetch_channel(s, starts, 2))
-    }
-
-    #[inline(always)]
-    fn fetch_channel<S: Simd>(&self, s: S, starts: U<S>, channel: usize) -> F<S> {
-        let mut values = [0.0; LANES];
-        let lanes = values.iter_mut().zip(starts.as_array());
+        let (is_grey, decoded) = (alpha || self.channels == 1, &self.decoded[usize::from(alpha)]);
+        let mut channels = [[[0.0; LANES]; 3]; N];
         match &self.pyramid {
-            Samples::Bytes(bytes, _) => {
-                let (bytes, decoded) = (&bytes[..], &self.decoded[usize::from(channel == ALPHA)]);
-                for (value, &start) in lanes {
-                    *value = decoded[usize::from(bytes[start as usize + channel])];
-                }
-            }
-            Samples::Halves(halves) => {
-                let halves = &halves[..];
-                for (value, &start) in lanes {
-                    *value = widen(halves[start as usize + channel]);
-                }
-            }
-            Samples::Floats(floats) => {
-                let floats = &floats[..];
-                for (value, &start) in lanes {
-                    *value = floats[start as usize + channel];
-                }
-            }
+            Samples::Bytes(bytes, _) => read(bytes, &starts, is_grey, |byte| decoded[usize::from(byte)], &mut channels),
+            Samples::Halves(halves) => read(halves, &starts, is_grey, widen, &mut channels),
+            Samples::Floats(floats) => read(floats, &starts, is_grey, |float| float, &mut channels),
         }
-        F::load_array(s, values)
+        let mut colors = [V3::zero(s); N];
+        for (color, [red, green, blue]) in colors.iter_mut().zip(&channels) {
+            let (green, blue) = if is_grey { (red, red) } else { (green, blue) };
+            *color = V3::new(F::load_array_ref(s, red), F::load_array_ref(s, green), F::load_array_ref(s, blue));
+        }
+        colors
+    }
+}
+
+/// Decodes one sample or three from each start.
+#[inline(always)]
+fn read<T: Copy>(
+    samples: &[T],
+    starts: &[[u32; LANES]],
+    is_grey: bool,
+    decode: impl Fn(T) -> f32,
+    channels: &mut [[[f32; LANES]; 3]],
+) {
+    for (starts, [red, green, blue]) in starts.iter().zip(channels) {
+        if is_grey {
+            (0..LANES).for_each(|lane| red[lane] = decode(samples[starts[lane] as usize]));
+            continue;
+        }
+        for (lane, start) in starts.iter().map(|&start| start as usize).enumerate() {
+            let texel = &samples[start..start + 3];
+            (red[lane], green[lane], blue[lane]) = (decode(texel[0]), decode(texel[1]), decode(texel[2]));
+        }
     }
 }
 

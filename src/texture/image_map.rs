@@ -217,17 +217,24 @@ impl<S: Simd> Lookup<'_, S> {
     }
 
     /// The texels at whole coordinates, which may lie beyond the edges.
-    #[simd]
-    fn texels(&self, s: S, levels: &Levels<S>, x: F<S>, y: F<S>) -> V3<S> {
+    #[inline(always)]
+    fn texels<const N: usize>(&self, s: S, levels: &Levels<S>, places: [[F<S>; 2]; N]) -> [V3<S>; N] {
         let Levels { width, height, per_width, per_height, start, .. } = *levels;
-        let (across, down) = (((x + 0.5) * per_width).floor(), ((y + 0.5) * per_height).floor());
-        let column = self.wraps[0].fold(x, width, across, across + down);
-        let row = self.wraps[1].fold(y, height, down, across + down);
-        let mut values = self.bitmap.fetch(s, start + whole(row) * whole(width) + whole(column), self.alpha);
-        for (wrap, copy) in self.wraps.into_iter().zip([across, down]) {
-            if wrap == Wrap::Black {
-                values = values.only(copy.simd_eq(0.0));
+        let (mut numbers, mut shown) = ([start; N], [M::splat(s, true); N]);
+        for (at, [x, y]) in places.into_iter().enumerate() {
+            let (across, down) = (((x + 0.5) * per_width).floor(), ((y + 0.5) * per_height).floor());
+            let column = self.wraps[0].fold(x, width, across, across + down);
+            let row = self.wraps[1].fold(y, height, down, across + down);
+            numbers[at] += whole(row) * whole(width) + whole(column);
+            for (wrap, copy) in self.wraps.into_iter().zip([across, down]) {
+                if wrap == Wrap::Black {
+                    shown[at] &= copy.simd_eq(0.0);
+                }
             }
+        }
+        let mut values = self.bitmap.fetch(s, &numbers, self.alpha);
+        for (value, shown) in values.iter_mut().zip(shown) {
+            *value = value.only(shown);
         }
         values
     }
@@ -235,7 +242,7 @@ impl<S: Simd> Lookup<'_, S> {
     #[inline(always)]
     fn nearest(&self, s: S, level: F<S>) -> V3<S> {
         let levels = self.levels(s, level);
-        self.texels(s, &levels, (self.x * levels.width).floor(), (self.y * levels.height).floor())
+        self.texels(s, &levels, [[(self.x * levels.width).floor(), (self.y * levels.height).floor()]])[0]
     }
 
     #[simd]
@@ -243,8 +250,8 @@ impl<S: Simd> Lookup<'_, S> {
         let levels = self.levels(s, level);
         let (x, y) = (self.x * levels.width - 0.5, self.y * levels.height - 0.5);
         let (left, top) = (x.floor(), y.floor());
-        let (a, b) = (self.texels(s, &levels, left, top), self.texels(s, &levels, left + 1.0, top));
-        let (c, d) = (self.texels(s, &levels, left, top + 1.0), self.texels(s, &levels, left + 1.0, top + 1.0));
+        let [a, b, c, d] =
+            self.texels(s, &levels, [[left, top], [left + 1.0, top], [left, top + 1.0], [left + 1.0, top + 1.0]]);
         // In this form, equal texels give exactly their value.
         let (upper, lower) = (a + (b - a) * (x - left), c + (d - c) * (x - left));
         upper + (lower - upper) * (y - top)
@@ -293,7 +300,7 @@ impl<S: Simd> Lookup<'_, S> {
                 let x = left + column as f32;
                 let squared_radius = square(x - middle).mul_add(per_span, used);
                 let weight = pick(squared_radius.simd_lt(1.0), exp(squared_radius * -FALL_OFF) - AT_THE_RIM, 0.0);
-                (sum, total) = (sum + self.texels(s, &levels, x, y) * weight, total + weight);
+                (sum, total) = (sum + self.texels(s, &levels, [[x, y]])[0] * weight, total + weight);
             }
         }
         V3::new(sum.x / total, sum.y / total, sum.z / total)

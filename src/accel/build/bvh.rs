@@ -4,9 +4,8 @@ use rayon::prelude::*;
 
 use super::collapse::{BinaryTree, Terminal};
 use super::split::Range;
-use super::{Arena, Item, Tree};
+use super::{Arena, Item, Tree, crown};
 use crate::Result;
-use crate::accel::box_node::BoxNode;
 use crate::accel::{Block, Child, Kind};
 use crate::buffer::surrender;
 
@@ -37,36 +36,27 @@ impl Leaves for Children {
 
 /// Uses the items up.
 pub fn build(arena: &Arena, items: &mut [Item], leaves: &impl Leaves) -> Result<Tree> {
-    if items.is_empty() { Ok(Tree::EMPTY) } else { subtree(arena, Range::new(items), leaves) }
+    if items.is_empty() {
+        return Ok(Tree::EMPTY);
+    }
+    let has_crown = leaves.typical_size() > 1 || items.len() > TASK_SIZE;
+    let crown_area = if has_crown { crown::least_area(items) } else { f32::INFINITY };
+    crown::build(arena, &subtrees(arena, Range::new(items), leaves, crown_area)?)
 }
 
-fn subtree(arena: &Arena, range: Range, leaves: &impl Leaves) -> Result<Tree> {
+/// Builds all that is below the crown.
+fn subtrees(arena: &Arena, mut range: Range, leaves: &impl Leaves, crown_area: f32) -> Result<Vec<Tree>> {
     if range.items.len() <= TASK_SIZE {
         let mut binary = BinaryTree::new(&range, leaves.typical_size());
         grow(&mut binary, range, leaves);
-        return binary.collapse(arena);
+        return binary.collapse(arena, crown_area);
     }
-    let mut parts = vec![range];
-    while parts.len() < 8 {
-        let splittable = (0..parts.len()).filter(|&part| parts[part].items.len() > TASK_SIZE / 64);
-        let Some(largest) =
-            splittable.max_by(|&a, &b| parts[a].bounds.half_area().total_cmp(&parts[b].bounds.half_area()))
-        else {
-            break;
-        };
-        let halves = parts.swap_remove(largest).split(leaves.typical_size());
-        parts.extend(halves);
-    }
-    let build = |mut part: Range| {
-        let tree = subtree(arena, part.reborrow(), leaves);
-        // The tree takes the place of its items in memory.
-        surrender(part.items);
-        tree
-    };
-    let trees = parts.into_par_iter().with_max_len(1).map(build).collect::<Result<Vec<_>>>()?;
-    let children: Vec<_> = trees.iter().map(|tree| (tree.root, tree.bounds)).collect();
-    let node = arena.append(&[BoxNode::encode(&children)], &[])?;
-    Ok(Tree::above(Child::new(Kind::Boxes, node), &trees))
+    let [left, right] = range.reborrow().split(leaves.typical_size());
+    let build = |half| subtrees(arena, half, leaves, crown_area);
+    let (left, right) = rayon::join(|| build(left), || build(right));
+    // The trees take the place of their items in memory.
+    surrender(range.items);
+    Ok([left?, right?].concat())
 }
 
 /// Stores only the leaves that a hierarchy would have, and gives an item for each.

@@ -1,5 +1,7 @@
 //! Turning a binary tree into the cheapest 8-wide one, by the dynamic programme of Ylitie, Karras and Laine (2017).
 
+use std::collections::BinaryHeap;
+
 use super::split::Range;
 use super::{Arena, Tree};
 use crate::Result;
@@ -54,7 +56,7 @@ impl Output {
 impl BinaryTree {
     pub fn new(range: &Range, leaf_size: u32) -> Self {
         let leaves = range.items.len() as f32 / leaf_size as f32;
-        let memory_cost = 8.0 * range.bounds.half_area() / leaves + f32::MIN_POSITIVE;
+        let memory_cost = 4.0 * range.bounds.half_area() / leaves + f32::MIN_POSITIVE;
         Self { nodes: Vec::with_capacity(3 * leaves as usize), leaves: Vec::new(), memory_cost }
     }
 
@@ -87,11 +89,25 @@ impl BinaryTree {
         self.nodes.len() as u32 - 1
     }
 
-    pub fn collapse(self, arena: &Arena) -> Result<Tree> {
-        let mut output = Output::default();
-        let tree = self.emit(self.nodes.len() as u32 - 1, &mut output);
+    /// Leaves out the largest nodes, unless they have at most so much area, and gives the subtrees below them.
+    pub fn collapse(self, arena: &Arena, most_area: f32) -> Result<Vec<Tree>> {
+        let (mut output, mut trees) = (Output::default(), Vec::new());
+        let mut open = BinaryHeap::from([(0, self.nodes.len() as u32 - 1)]);
+        let most_trees = 16 + self.nodes.len() / 16;
+        while let Some((_, node)) = open.pop() {
+            match self.nodes[node as usize] {
+                Node { content: Content::Pair(pair), bounds, .. }
+                    if bounds.half_area() > most_area && trees.len() + open.len() < most_trees =>
+                {
+                    let area = |node: u32| self.nodes[node as usize].bounds.half_area().to_bits();
+                    self.share(pair, 8, &mut |child| open.push((area(child), child)));
+                }
+                _ => trees.push(self.emit(node, &mut output)),
+            }
+        }
         let first = arena.append(&output.blocks, &output.inner)?;
-        Ok(if tree.blocks == 0 { tree } else { Tree { root: tree.root.offset_by(first), ..tree } })
+        trees.iter_mut().filter(|tree| tree.blocks > 0).for_each(|tree| tree.root = tree.root.offset_by(first));
+        Ok(trees)
     }
 
     fn emit(&self, node: u32, output: &mut Output) -> Tree {

@@ -1,7 +1,7 @@
 //! The kd-tree over entity bounds, with seven planes to a node.
 //!
 //! An item that straddles a plane is referenced on both sides, so small cells multiply memory. Cells therefore hold
-//! a few items where there are thousands and hundreds where there are millions, under a small hierarchy of boxes.
+//! dozens of items where there are hundreds and thousands where there are millions, under a small hierarchy of boxes.
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -50,7 +50,7 @@ struct Builder<'a, 'b> {
 }
 
 pub fn kd_tree(arena: &Arena, items: &[Item]) -> Result<(Tree, KdStats)> {
-    let leaf_size = ((items.len() as f32).sqrt() as usize).clamp(16, 512);
+    let leaf_size = ((items.len() as f32).cbrt().powi(2) as usize).clamp(16, 4096);
     let builder = Builder { arena, divider: Divider { items, leaf_size, shrinks: true } };
     let whole = Item::around(items);
     let is_large = |member: &u32| {

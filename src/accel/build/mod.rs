@@ -4,21 +4,24 @@ mod binary_kd;
 mod bvh;
 mod cell;
 mod collapse;
+mod crown;
 mod grid;
 mod kd;
+mod outline;
 mod presplit;
 mod split;
 mod table;
 mod triangles;
 
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec3, Vec3A, Vec4};
 use serde::{Deserialize, Serialize};
 
 pub use self::kd::KdStats;
+pub use self::outline::Outline;
 pub use self::triangles::{PlacedMesh, triangle_tree};
 use super::{Block, Child, Structure};
 use crate::error::ensure;
@@ -139,13 +142,17 @@ impl<'a> Arena<'a> {
 
     /// The number of blocks so far.
     pub fn len(&self) -> usize {
-        self.blocks.lock().unwrap_or_else(PoisonError::into_inner).len()
+        self.blocks().len()
+    }
+
+    fn blocks(&self) -> MutexGuard<'_, &'a mut Buffer<Block>> {
+        self.blocks.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Appends blocks and gives the index of the first. `inner` has, for each block, a bit for each child that
     /// counts from the first of these blocks.
     fn append(&self, blocks: &[Block], inner: &[u8]) -> Result<u32> {
-        let mut all = self.blocks.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut all = self.blocks();
         let first = all.len();
         ensure!(first + blocks.len() <= Child::LIMIT, "the scene's trees pass the limit of 64 GB");
         for (block, &bits) in all.extend(blocks, self.scratch)?.iter_mut().zip(inner) {

@@ -7,22 +7,23 @@ use super::Item;
 use crate::math::Aabb;
 
 /// The most items that are added, as a share of those there are.
-const BUDGET: f32 = 0.3;
-/// A piece is not cut once its box wastes less than this many times the mean area of a box.
-const TOLERATED_WASTE: f32 = 4.0;
+const BUDGET: f32 = 0.6;
+/// A triangle is cut only if its box wastes so many times what it needs.
+const SLENDER: f32 = 3.0;
 
 pub fn presplit(items: &mut Vec<Item>, corners: impl Fn(&Item) -> [Vec3; 3]) {
     let (count, whole) = (items.len(), Item::around(items));
-    let mean = items.iter().map(|item| f64::from(item.bounds().half_area())).sum::<f64>() as f32 / count as f32;
-    let tolerated = TOLERATED_WASTE * mean;
+    // A piece is not cut once its box wastes less than the mean area of a box.
+    let tolerated = items.iter().map(|item| f64::from(item.bounds().half_area())).sum::<f64>() as f32 / count as f32;
     let cuts = |(index, item): (usize, &Item)| {
         if item.bounds().half_area() <= tolerated {
             return None;
         }
         let [a, b, c] = corners(item);
         // However finely a triangle is cut, its boxes keep the area of its three projections, twice over.
-        let waste = item.bounds().half_area() - (b - a).cross(c - a).abs().element_sum();
-        (waste > tolerated).then(|| (index, (waste / tolerated).sqrt()))
+        let least = (b - a).cross(c - a).abs().element_sum();
+        let waste = item.bounds().half_area() - least;
+        (waste > tolerated && waste > SLENDER * least).then(|| (index, (waste / tolerated).sqrt()))
     };
     let wanted: Vec<_> = items.iter().enumerate().filter_map(cuts).collect();
     let scale = (BUDGET * count as f32 / wanted.iter().map(|cut| cut.1).sum::<f32>()).min(1.0);

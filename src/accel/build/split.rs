@@ -1,14 +1,14 @@
 //! Dividing items in two by the binned surface area heuristic.
 
 use glam::{Vec3A, Vec4};
-use rayon::prelude::*;
 
 use super::Item;
 use crate::math::Aabb;
 
 /// Below this depth ranges are simply halved, which bounds the depth of the tree.
 const MAX_HEURISTIC_DEPTH: u32 = 64;
-const PARALLEL_CHUNK: usize = 1 << 16;
+/// A split is chosen from about this many items, at least.
+const SAMPLE: usize = 512;
 
 /// Items that will become one subtree.
 pub struct Range<'a> {
@@ -81,23 +81,15 @@ struct Bins<const N: usize> {
 
 impl<const N: usize> Bins<N> {
     #[inline]
-    fn of(items: &[Item], grid: Grid<N>) -> Self {
+    fn of(items: &[Item], stride: usize, grid: Grid<N>) -> Self {
         let mut bins = Self { bounds: [[Aabb::EMPTY; 3]; N], counts: [[0; 3]; N] };
-        for aabb in items.iter().map(Item::bounds) {
+        for aabb in items.iter().step_by(stride).map(Item::bounds) {
             for (axis, bin) in grid.bins(aabb).into_iter().enumerate() {
                 bins.bounds[bin][axis] = bins.bounds[bin][axis].union(aabb);
-                bins.counts[bin][axis] += 1;
+                bins.counts[bin][axis] += stride as u32;
             }
         }
         bins
-    }
-
-    fn merge(mut self, other: Self) -> Self {
-        for (bin, axis) in (0..N).flat_map(|bin| [(bin, 0), (bin, 1), (bin, 2)]) {
-            self.bounds[bin][axis] = self.bounds[bin][axis].union(other.bounds[bin][axis]);
-            self.counts[bin][axis] += other.counts[bin][axis];
-        }
-        self
     }
 
     /// For each bin and axis, the cost of it and all that come before it. Infinite while there is nothing.
@@ -126,10 +118,8 @@ impl<const N: usize> Bins<N> {
 /// Moves the items of the cheapest split's first side to the front and counts them. `None` if no split divides them.
 fn partition<const N: usize>(items: &mut [Item], centers: Aabb, leaf_size: u32) -> Option<usize> {
     let grid = Grid::<N>::new(centers);
-    let bins = match items.len() > 2 * PARALLEL_CHUNK {
-        true => items.par_chunks(PARALLEL_CHUNK).map(|chunk| Bins::of(chunk, grid)).reduce_with(Bins::merge)?,
-        false => Bins::of(items, grid),
-    };
+    // An odd stride takes both halves of quadrilaterals.
+    let bins = Bins::of(items, (items.len() / SAMPLE).min(31) | 1, grid);
     let (before, after) = (bins.sweep(0..N - 1, leaf_size), bins.sweep((1..N).rev(), leaf_size));
     let (mut costs, mut last_bins) = (Vec4::INFINITY, Vec4::ZERO);
     for bin in 0..N - 1 {

@@ -17,7 +17,7 @@ use crate::math::Aabb;
 use crate::shape::Mesh;
 
 /// Triangles that would fit a leaf are still split if their boxes fill less than this share of the leaf's.
-const MIN_FILL: f32 = 0.35;
+const MIN_FILL: f32 = 0.5;
 
 /// A mesh and the transform that is baked into its leaves.
 pub struct PlacedMesh<'a> {

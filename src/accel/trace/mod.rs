@@ -5,20 +5,21 @@
 //! prefetched while the other rays take their steps.
 
 mod slot;
+mod stack;
 mod stream;
 mod surfaces;
 mod walk;
 
 use fearless_simd::u8x64;
 
-pub use self::slot::MAX_STACK;
 use self::slot::Slot;
+pub use self::stack::MAX_STACK;
 use self::stream::{Pacing, Stream};
 use self::surfaces::Candidates;
-use super::block::{Order, Spans};
+use super::block::{Order, Slabs, Spans};
 use super::box_node::BoxNode;
 use super::kd_node::KdNode;
-use super::{Block, Child, Cutouts, Geometry, Hit, Hits, Kind, Ray, Source};
+use super::{Block, Child, Cutouts, Geometry, Hit, Hits, Kind, Ray, Rays, Source, Target};
 use crate::math::intrinsics::{permute, prefetch};
 use crate::math::lanes::*;
 use crate::math::simd::dispatch;
@@ -69,6 +70,7 @@ struct Batch<'a, 'w, const ANY: bool> {
     rays: &'a [Ray],
     /// One for each ray, or none.
     sources: &'a [Source],
+    targets: &'a [Target],
     hits: &'a mut Hits,
     occluded: &'a mut [bool],
     /// One for each ray, or none.
@@ -83,11 +85,9 @@ struct Batch<'a, 'w, const ANY: bool> {
 
 impl Tracer {
     pub fn new(level: SimdLevel) -> Self {
-        let slots: Box<[Slot]> = (0..SLOTS).map(|_| dispatch!(level, s => Slot::new(s))).collect();
-        let Ok(slots) = slots.try_into() else { unreachable!("the length is SLOTS") };
         Self {
             level,
-            slots,
+            slots: Box::new(std::array::from_fn(|_| Slot::new())),
             cutout_queue: Vec::new(),
             waiting: Vec::new(),
             shadow_hits: Hits::default(),
@@ -103,8 +103,7 @@ impl Tracer {
         &mut self,
         geometry: &Geometry,
         cutouts: &mut dyn Cutouts,
-        rays: &[Ray],
-        sources: &[Source],
+        Rays { rays, sources, targets }: Rays,
         hits: &mut Hits,
     ) {
         hits.paths.clear();
@@ -117,6 +116,7 @@ impl Tracer {
             cutouts,
             rays,
             sources,
+            targets,
             hits,
             occluded: &mut [],
             costs: costs.as_deref_mut().unwrap_or_default(),
@@ -134,8 +134,7 @@ impl Tracer {
         &mut self,
         geometry: &Geometry,
         cutouts: &mut dyn Cutouts,
-        rays: &[Ray],
-        sources: &[Source],
+        Rays { rays, sources, targets }: Rays,
         occluded: &mut Vec<bool>,
     ) {
         occluded.clear();
@@ -148,6 +147,7 @@ impl Tracer {
             cutouts,
             rays,
             sources,
+            targets,
             hits,
             occluded,
             costs: &mut [],
@@ -176,17 +176,25 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
     #[simd]
     fn run<S: Simd>(&mut self, s: S, waiting: &[u32]) {
         self.kinds = [Kind::Done as u8; SLOTS];
-        let mut waiting = waiting.iter();
+        let (mut waiting, mut idle) = (waiting.iter(), u64::MAX);
         for round in 0u64.. {
-            let done = self.queue(s, Kind::Done);
-            if done == u64::MAX && waiting.len() == 0 || round == SUSPICIOUS_ROUNDS && self.geometry.is_damaged() {
+            for index in set_bits(self.queue(s, Kind::Done) & !idle) {
+                match self.slots[index].stack.refill() {
+                    Some(next) => self.kinds[index] = next.kind_bits(),
+                    None => idle |= 1 << index,
+                }
+            }
+            if idle == u64::MAX && waiting.len() == 0 || round == SUSPICIOUS_ROUNDS && self.geometry.is_damaged() {
                 return;
             }
-            for (index, &ray) in set_bits(done).zip(&mut waiting) {
+            for (index, &ray) in set_bits(idle).zip(&mut waiting) {
+                idle &= !(1 << index);
                 self.start(s, index, ray);
             }
             self.step_nodes::<S, false>(s);
-            self.step_nodes::<S, true>(s);
+            if self.queue(s, Kind::Kd) != 0 {
+                self.step_nodes::<S, true>(s);
+            }
             if self.queue(s, Kind::Table) != 0 {
                 self.step_tables(s);
             }
@@ -195,7 +203,9 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
             self.prefetch_instances(entering);
             self.step_nodes::<S, false>(s);
             self.step_surfaces(s);
-            self.enter_instances(s, entering);
+            if entering != 0 {
+                self.enter_instances(s, entering);
+            }
             self.leave_instances(s);
         }
     }
@@ -218,30 +228,30 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
     #[inline(always)]
     fn start<S: Simd>(&mut self, s: S, index: usize, ray: u32) {
         self.slots[index].source = self.sources.get(ray as usize).copied().unwrap_or(Source::NONE).split();
+        self.slots[index].target = self.targets.get(ray as usize).copied().unwrap_or(Target::NONE);
         self.kinds[index] = self.slots[index].start(s, ray, &self.rays[ray as usize], self.geometry.root).kind_bits();
     }
 
     /// The step of a box node or, with `KD`, of a kd node.
-    #[inline(always)]
+    #[inline(never)]
+    #[simd]
     fn step_nodes<S: Simd, const KD: bool>(&mut self, s: S) {
         let queue = self.queue(s, if KD { Kind::Kd } else { Kind::Boxes });
         self.steps.nodes += self.tally(queue);
         let (blocks, slots, kinds) = (self.geometry.blocks, &mut *self.slots, &mut self.kinds);
         for index in set_bits(queue) {
-            let slot = &mut slots[index];
-            let Some(block) = blocks.get(slot.stack.peek().index() as usize) else {
-                kinds[index] = slot.stack.clear().kind_bits();
+            let Slot { stack, local, limit, .. } = &mut slots[index];
+            let Some(block) = blocks.get(stack.peek().index() as usize) else {
+                kinds[index] = stack.clear().kind_bits();
                 continue;
             };
-            let slabs = slot.local.slabs(slot.limit);
-            let spans =
-                if KD { block.view::<KdNode>().spans(s, slabs) } else { block.view::<BoxNode>().spans(s, slabs) };
-            let next = if ANY {
-                slot.stack.replace_top_unsorted(children(s, block), spans.near.simd_le(spans.far))
-            } else {
-                let (children, near, met) = in_order(s, block, spans, slot.local.octant);
-                slot.stack.replace_top(children, near, met)
-            };
+            // Any hit will do for a shadow ray, so it takes the children as they are stored, the largest first.
+            let slabs = local.slabs(*limit);
+            let order = if ANY { None } else { Some(Order::lanes(s, block, slabs.octant())) };
+            let spans = spans(s, block, KD, slabs, order);
+            let children =
+                if let Some(order) = order { permute(children(s, block), order) } else { children(s, block) };
+            let next = stack.replace_top(children, if ANY { None } else { Some(spans.near) }, spans.met());
             kinds[index] = schedule(blocks, next);
         }
     }
@@ -265,7 +275,8 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
+    #[simd]
     fn enter_instances<S: Simd>(&mut self, s: S, queue: u64) {
         self.steps.primitives += self.tally(queue);
         let geometry = self.geometry;
@@ -282,6 +293,10 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
                 None => self.enter_moving(s, index, number),
             };
             self.kinds[index] = schedule(geometry.blocks, next);
+        }
+        // In a loop of its own, its divisions overlap. It changes nothing for a ray that stayed outside.
+        for index in set_bits(queue) {
+            self.slots[index].local.aim(s);
         }
     }
 
@@ -335,10 +350,7 @@ fn children<S: Simd>(s: S, block: &Block) -> F<S> {
     F::load_array_ref(s, &block.view::<[[f32; 8]; 4]>()[0])
 }
 
-/// The children of a node from the farthest to the nearest, their distances, and which of them the ray meets.
 #[inline(always)]
-fn in_order<S: Simd>(s: S, block: &Block, spans: Spans<S>, octant: u8) -> (F<S>, F<S>, M<S>) {
-    let order = Order::lanes(s, block, octant);
-    let near = permute(pick(spans.near.simd_le(spans.far), spans.near, -1.0), order);
-    (permute(children(s, block), order), near, near.simd_ge(0.0))
+fn spans<S: Simd>(s: S, block: &Block, is_kd: bool, slabs: Slabs, order: Option<U<S>>) -> Spans<S> {
+    if is_kd { block.view::<KdNode>().spans(s, slabs, order) } else { block.view::<BoxNode>().spans(s, slabs, order) }
 }

@@ -5,7 +5,7 @@
 use glam::{DAffine3, DVec3, Vec2, Vec4};
 
 use super::{Batch, SLOTS, Slot, schedule};
-use crate::accel::crossing::{Pairs, crossings};
+use crate::accel::crossing::{Pairs, cross_pairs};
 use crate::accel::leaf::{Leaf, project};
 use crate::accel::{Block, Hit, Hits, Kind, Role, Source};
 use crate::math::lanes::*;
@@ -47,7 +47,8 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
+    #[simd]
     fn step_leaves<S: Simd>(&mut self, s: S, queue: u64) {
         let blocks = self.geometry.blocks;
         let mut pending = 0;
@@ -61,6 +62,7 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
             slot.candidates =
                 triangles.candidates(project(triangles.relative(s, shear), [splat(s, x_slope), splat(s, y_slope)]));
             slot.candidates &= std::hint::select_unpredictable(leaf == slot.source.0, slot.source.1, u8::MAX);
+            slot.candidates &= std::hint::select_unpredictable(ANY && triangles.entity() == slot.target.0, 0, u8::MAX);
             slot.leaf = leaf;
             pending |= u64::from(slot.candidates != 0) << index;
         }
@@ -94,14 +96,17 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
     fn cross<S: Simd>(&mut self, s: S, slots: &[u8; LANES], triangles: &[Source; LANES], present: u64) {
         let blocks = self.geometry.blocks;
         let (mut pairs, mut limits): (Pairs, _) = ([[[0.0; 4]; LANES]; 5], [0.0; LANES]);
-        for (at, (&index, triangle)) in slots.iter().zip(triangles).enumerate() {
+        for at in 0..LANES {
+            // Spare lanes repeat a real one, which keeps them off the rare paths.
+            let real = at.min(present.ilog2() as usize);
+            let (index, triangle) = (slots[real], triangles[real]);
             let slot = &self.slots[usize::from(index) % SLOTS];
             let Some(leaf) = blocks.get(triangle.split().0 as usize).map(Block::view::<Leaf>) else { continue };
             [pairs[0][at], pairs[1][at], pairs[2][at]] = leaf.triangle(s, triangle.lane(), &slot.local.shear);
             ([pairs[3][at], pairs[4][at]], limits[at]) = (slot.local.shear.ray, slot.limit);
         }
-        let found = crossings(s, &pairs);
-        for at in set_bits(present & found.inside & (found.t.simd_gt(0.0) & found.t.simd_le(limits)).to_bitmask()) {
+        let found = cross_pairs(s, &pairs);
+        for at in set_bits(present & (found.is_hit & found.t.simd_le(limits)).to_bitmask()) {
             let (at, index, source) = (at % LANES, usize::from(slots[at % LANES]), triangles[at % LANES]);
             let slot = &self.slots[index % SLOTS];
             let leaf = blocks[source.split().0 as usize].view::<Leaf>();
@@ -125,11 +130,11 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
             let slot = &mut self.slots[index];
             let entity = slot.stack.peek().index();
             self.kinds[index] = schedule(self.geometry.blocks, slot.stack.pop());
-            let Role::Analytic(shape, to_local) = self.geometry.entity(entity).role else {
+            let Role::Analytic(shape, to_local, _) = self.geometry.entity(entity).role else {
                 self.step_facets(s, index, entity);
                 continue;
             };
-            let (origin, direction) = (slot.local.origin().as_dvec3(), slot.local.direction.as_dvec3());
+            let (origin, direction) = (slot.local.origin().as_dvec3(), slot.local.direction().as_dvec3());
             for hit in shape_hits(shape, to_local, entity, origin, direction) {
                 self.offer(s, index, hit);
             }
@@ -140,7 +145,7 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
     fn step_facets<S: Simd>(&mut self, s: S, index: usize, entity: u32) {
         let Role::Faceted(shape, to_local) = self.geometry.entity(entity).role else { return };
         let slot = &self.slots[index];
-        let (origin, direction) = (slot.local.origin().as_dvec3(), slot.local.direction.as_dvec3());
+        let (origin, direction) = (slot.local.origin().as_dvec3(), slot.local.direction().as_dvec3());
         let (local_origin, local_direction) =
             (to_local.transform_point3(origin), to_local.transform_vector3(direction));
         // A crossing just past the limit may round to it, and win the tie.

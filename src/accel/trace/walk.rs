@@ -4,7 +4,8 @@
 
 use glam::{DVec3, IVec3};
 
-use super::slot::{MAX_STACK, Slot};
+use super::slot::Slot;
+use super::stack::MAX_STACK;
 use crate::accel::block::FAR_SLACK;
 use crate::accel::table::{BLOCK_WORDS, Header, Split};
 use crate::accel::{Block, Child, Kind, Structure};
@@ -45,7 +46,7 @@ struct Walker<'a, S> {
 /// Takes the table on top of the stack a step further, and counts the nodes or cells that this visits.
 #[inline(always)]
 pub fn step<S: Simd>(s: S, blocks: &[Block], slot: &mut Slot) -> u32 {
-    let (entry, direction) = (slot.stack.peek(), slot.local.direction.as_dvec3());
+    let (entry, direction) = (slot.stack.peek(), slot.local.direction().as_dvec3());
     slot.stack.pop();
     let (origin, limit) = (slot.local.origin().as_dvec3(), f64::from(slot.limit * FAR_SLACK));
     let inverse = direction.abs().max(DVec3::splat(1e-100)).recip().copysign(direction);

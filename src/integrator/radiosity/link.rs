@@ -152,7 +152,7 @@ impl Batch<'_> {
                 throughput: V3::splat(s, Vec3::splat((LIGHT_SAMPLES as f32).recip())),
                 density: splat(s, 0.0),
                 normal: receiver.normal,
-                eta_squared: splat(s, 1.0),
+                importance: splat(s, 1.0),
                 sampler: Sampler::new(s, &ids),
                 slot: U::load_array(s, [0, 1, 2, 3, 4, 5, 6, 7]) + samples.len() as u32,
                 depth: U::splat(s, 0),

@@ -115,7 +115,7 @@ impl Batch<'_> {
         let density =
             normal.map_or(f32::INFINITY, |normal| normal.dot(ray.direction).max(0.0) * std::f32::consts::FRAC_1_PI);
         let (slot, depth, normal) = (self.paths.len() as u32, normal.is_some().into(), normal.unwrap_or_default());
-        self.paths.push(Path { throughput: Vec3::ONE, density, normal, eta_squared: 1.0, sample, slot, depth });
+        self.paths.push(Path { throughput: Vec3::ONE, density, normal, importance: 1.0, sample, slot, depth });
         self.queue.rays.push(ray);
     }
 }

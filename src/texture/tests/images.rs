@@ -86,7 +86,7 @@ fn every_level_of_any_size_keeps_the_mean() {
         {
             for level in &bitmap.levels {
                 let texels = level.start..level.start + (level.width * level.height) as u32;
-                let found = dispatch!(SimdLevel::best(), s => mean(texels.map(|texel| bitmap.fetch(s, U::splat(s, texel), false).x[0])));
+                let found = dispatch!(SimdLevel::best(), s => mean(texels.map(|texel| bitmap.fetch(s, &[U::splat(s, texel)], false)[0].x[0])));
                 assert!((found - expected).abs() < tolerance, "{width} by {height}: {found} is not {expected}");
             }
         }

@@ -5,12 +5,14 @@
 //! Rays that meet what needs a stack (an instance, a table or a cut-out) are handed over to the queues.
 //! Both ways find the same hits to the bit.
 
+mod frustum;
+mod hits;
+mod leaves;
 mod nodes;
 mod pacing;
 mod packet;
 mod pairs;
 mod shapes;
-mod triangles;
 
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::u16x8;
@@ -20,9 +22,10 @@ pub use self::pacing::Pacing;
 use self::pacing::Work;
 use self::pairs::Pairs;
 use super::Batch;
-use super::slot::Stack;
+use super::stack::Stack;
 use crate::accel::leaf::Shear;
-use crate::accel::{Child, Kind, Source, Visibility};
+use crate::accel::{Child, Kind, Source, Target, Visibility};
+use crate::math::intrinsics::align_stack;
 use crate::math::lanes::*;
 
 /// The most rays in a stream.
@@ -54,8 +57,7 @@ struct Aim {
     source: Source,
     /// Again, so that two quads hold all that a crowded leaf needs.
     y_slope: f32,
-    /// The axis that the shear calls x.
-    first_axis: u32,
+    target: Target,
 }
 
 /// The rays that meet a node: a part of [`Stream::lists`], all of which from `free` on is unused once it is taken up.
@@ -70,18 +72,17 @@ pub struct Stream {
     probes: Box<[Probe; CAPACITY]>,
     aims: Box<[Aim; CAPACITY]>,
     lists: Vec<u16>,
-    /// For each eight rays of a list and each child, a bit for each ray that meets it.
-    masks: Box<[[u8; LANES]; CAPACITY / LANES]>,
     tasks: Vec<Task>,
     nodes: Pairs,
     leaves: Pairs,
     triangles: Pairs,
+    groups: Box<hits::Groups>,
     /// Whether every ray sees every triangle, which spares looking that up.
     sees_all: bool,
     unfinished: Vec<u32>,
     work: Work,
     /// For packets.
-    stack: Option<Box<Stack>>,
+    stack: Option<Stack>,
 }
 
 impl Stream {
@@ -90,11 +91,11 @@ impl Stream {
             probes: bytemuck::zeroed_box(),
             aims: bytemuck::zeroed_box(),
             lists: Vec::new(),
-            masks: bytemuck::zeroed_box(),
             tasks: Vec::new(),
             nodes: Pairs::new(),
             leaves: Pairs::new(),
             triangles: Pairs::new(),
+            groups: bytemuck::zeroed_box(),
             sees_all: false,
             unfinished: Vec::new(),
             work: Work::default(),
@@ -124,11 +125,17 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
         pacing: &mut Pacing,
         waiting: &mut Vec<u32>,
     ) -> bool {
+        align_stack();
         let (mut count, root) = (self.rays.len(), self.geometry.root);
         let is_possible = (LEAST..=CAPACITY).contains(&count) && self.costs.is_empty() && !self.geometry.has_motion();
         let wants_stream = pacing.wants_stream() && (root.is(Kind::Boxes) || root.is(Kind::Kd));
         let has_packets = !ANY
-            && self.rays.as_chunks::<{ packet::WIDTH }>().0.iter().any(|[first, .., last]| first.origin == last.origin);
+            && self
+                .rays
+                .as_chunks::<{ frustum::WIDTH }>()
+                .0
+                .iter()
+                .any(|[first, .., last]| first.origin == last.origin);
         waiting.clear();
         if !is_possible || !wants_stream && !has_packets {
             waiting.extend(0..count as u32);
@@ -136,7 +143,7 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
         }
         self.load_stream(s, stream);
         if has_packets {
-            let mut stack = stream.stack.take().unwrap_or_else(|| Box::new(Stack::new()));
+            let mut stack = stream.stack.take().unwrap_or_else(Stack::new);
             count = self.trace_packets(s, stream, &mut stack);
             (stream.stack, stream.work) = (Some(stack), Work::default());
         }
@@ -197,15 +204,11 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
             let inverse = V3::new(invert(direction.x, least), invert(direction.y, least), invert(direction.z, least));
             let sum = origin + direction + inverse;
             let is_sound = sum.x.is_finite() & sum.y.is_finite() & sum.z.is_finite() & t_max.simd_gt(0.0);
-            let given: &[u32] = bytemuck::cast_slice(self.sources.get(first..).unwrap_or_default());
-            let sources = match given.first_chunk() {
-                Some(sources) => U::load_array_ref(s, sources),
-                None => U::load_array(s, std::array::from_fn(|lane| given.get(lane).copied().unwrap_or(0))),
-            };
+            let (sources, targets) =
+                (words(s, self.sources, first, Source::NONE), words(s, self.targets, first, Target::NONE));
             let shear = Shear::of_lanes(origin, direction);
             let [from, along] = [shear.origin.to_rows(shear.slopes[0]), shear.direction.to_rows(shear.slopes[1])];
-            let rest = V3::new(F::from_bits(shear.rows), F::from_bits(sources), shear.slopes[1])
-                .to_rows(F::from_bits(shear.first_axis));
+            let rest = V3::new(F::from_bits(shear.rows), sources, shear.slopes[1]).to_rows(targets);
             let (origin, inverse) = (origin.to_rows(pick(is_sound, t_max, GONE)), inverse.to_rows(splat(s, 1.0)));
             for lane in 0..LANES {
                 probes[lane] = bytemuck::cast([origin[lane], inverse[lane]]);
@@ -213,6 +216,17 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
             }
         }
         stream.sees_all = self.geometry.is_all_visible && are_ordinary.all_true();
+    }
+}
+
+/// Eight words of a list, as far as it goes.
+#[inline(always)]
+fn words<S: Simd, T: Pod>(s: S, list: &[T], first: usize, absent: T) -> F<S> {
+    let given: &[f32] = bytemuck::cast_slice(list.get(first..).unwrap_or_default());
+    match given.first_chunk() {
+        Some(words) => F::load_array_ref(s, words),
+        None if given.is_empty() => splat(s, bytemuck::cast(absent)),
+        None => F::load_array(s, std::array::from_fn(|lane| given[lane.min(given.len() - 1)])),
     }
 }
 

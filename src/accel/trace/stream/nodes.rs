@@ -1,6 +1,6 @@
 //! A stream's steps through nodes.
 
-use fearless_simd::{f32x4, u16x8};
+use fearless_simd::u16x8;
 
 use super::{Batch, CAPACITY, RUN, Stream, Task};
 use crate::accel::block::Slabs;
@@ -8,47 +8,64 @@ use crate::accel::box_node::BoxNode;
 use crate::accel::kd_node::KdNode;
 use crate::accel::trace::{children, prefetch_block};
 use crate::accel::{Child, Kind};
-use crate::math::intrinsics::{keep_numbers, permute, set_lanes};
+use crate::math::intrinsics::{align_stack, keep_numbers, permute, set_lanes};
 use crate::math::lanes::*;
+
+/// All that a 16-bit place can reach, which spares the bounds checks.
+const WINDOW: usize = (1 << 16) + LANES;
+
+/// The lists of a node's children while they are made.
+struct Lists<'a> {
+    outputs: &'a mut [u16; WINDOW],
+    ends: [u16; LANES],
+}
+
+impl Lists<'_> {
+    #[inline(always)]
+    fn add<S: Simd>(&mut self, child: usize, rays: u16x8<S>, mask: u8) {
+        keep_numbers(rays, mask).store_slice(&mut self.outputs[usize::from(self.ends[child])..][..LANES]);
+        self.ends[child] += mask.count_ones() as u16;
+    }
+}
 
 impl<const ANY: bool> Batch<'_, '_, ANY> {
     /// Makes a list for each child of a node from the node's own.
     #[inline(never)]
     #[simd]
     pub(super) fn test_list<S: Simd>(&mut self, s: S, stream: &mut Stream, task: Task) {
+        align_stack();
         let Some(block) = self.geometry.blocks.get(task.node.index() as usize) else { return };
         let boxes =
             if task.node.is(Kind::Kd) { block.view::<KdNode>().boxes(s) } else { block.view::<BoxNode>().boxes(s) };
         let present = children(s, block).to_bits().simd_ne(Child::NOTHING.0).to_bitmask() as u8;
         let (width, stride) = (LANES - present.leading_zeros() as usize, task.count + LANES);
-        let free = task.free + width * stride;
-        stream.lists.resize(stream.lists.len().max(free), 0);
+        stream.lists.resize(stream.lists.len().max(task.free + WINDOW), 0);
         stream.work.listed_nodes += task.count;
         let (earlier, outputs) = stream.lists.split_at_mut(task.free);
-        let groups = earlier[task.start..][..task.count.next_multiple_of(LANES)].as_chunks::<LANES>().0;
-        for (group, masks) in groups.iter().zip(stream.masks.iter_mut()) {
+        let Some(outputs) = outputs.first_chunk_mut() else { return };
+        let mut lists = Lists { outputs, ends: std::array::from_fn(|child| (child * stride) as u16) };
+        // Each group is packed while the next is tested, since packing it at once would wait for its test.
+        let (mut tested, mut masks) = (u16x8::splat(s, 0), [0; LANES]);
+        for group in earlier[task.start..][..task.count.next_multiple_of(LANES)].as_chunks::<LANES>().0 {
             let rows = Rows::numbered(s, &stream.probes[..], group);
             let ((origin, limit), (inverse, _)) = (rows.quad(0), rows.quad(16));
             let rays = boxes.seen_from(origin, inverse, limit);
-            for (child, mask) in masks.iter_mut().enumerate().take(width) {
+            for (child, mask) in masks.iter_mut().enumerate() {
+                if child >= width && child.is_multiple_of(2) {
+                    break;
+                }
+                lists.add(child, tested, *mask);
                 *mask = rays.meet(&boxes, child);
             }
+            tested = u16x8::load_array_ref(s, group);
         }
-        let last = &mut stream.masks[groups.len().wrapping_sub(1) % (CAPACITY / LANES)];
-        *last = last.map(|mask| mask & u8::MAX >> (task.count.wrapping_neg() % LANES));
-        // A pass of its own, since packing right after each test would wait for it.
-        let mut counts = [0; LANES];
-        for ((child, count), output) in counts.iter_mut().enumerate().zip(outputs.chunks_exact_mut(stride)).take(width)
-        {
-            let mut kept = 0;
-            for (group, masks) in groups.iter().zip(stream.masks.iter()) {
-                keep_numbers(u16x8::load_array_ref(s, group), masks[child]).store_slice(&mut output[kept..][..LANES]);
-                kept += masks[child].count_ones() as usize;
-            }
-            *count = kept;
+        for (child, mask) in masks.into_iter().enumerate() {
+            lists.add(child, tested, mask & u8::MAX >> (task.count.wrapping_neg() % LANES));
         }
-        for (lane, &child) in block.view::<[Child; 32]>()[..width].iter().enumerate() {
-            self.pass_on(s, stream, Task { node: child, start: task.free + lane * stride, count: counts[lane], free });
+        let (ends, free) = (lists.ends, task.free + width * stride);
+        for (lane, &node) in block.view::<[Child; 32]>()[..width].iter().enumerate() {
+            let count = usize::from(ends[lane]) - lane * stride;
+            self.pass_on(s, stream, Task { node, start: task.free + lane * stride, count, free });
         }
     }
 
@@ -86,14 +103,11 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
             prefetch_block(blocks, taken[at + LANES]);
             let Some(block) = blocks.get(taken[at].index() as usize) else { continue };
             let probe = &stream.probes[usize::from(rays[at]) % CAPACITY];
-            let backwards = probe.inverse.to_array().map(f32::is_sign_negative);
             let [origin, inverse] = bytemuck::cast_ref::<_, [[f32; 4]; 2]>(probe);
-            let (origin, inverse) =
-                (F::block_splat(f32x4::load_array(s, *origin)), F::block_splat(f32x4::load_array(s, *inverse)));
-            let slabs = Slabs { origin: &origin, inverses: [&inverse; 2], backwards: &backwards, limit: probe.limit };
+            let slabs = Slabs { origin, inverses: [inverse; 2], limit: probe.limit };
             let (spans, children, ray) =
-                (block.view::<BoxNode>().spans(s, slabs), children(s, block), u16x8::splat(s, rays[at]));
-            let (met, kinds) = (spans.near.simd_le(spans.far).to_bitmask() as u8, children.to_bits() & 7);
+                (block.view::<BoxNode>().spans(s, slabs, None), children(s, block), u16x8::splat(s, rays[at]));
+            let (met, kinds) = (spans.met(), children.to_bits() & 7);
             let to_nodes = met & kinds.simd_eq(Kind::Boxes as u32).to_bitmask() as u8;
             let to_leaves = met & kinds.simd_eq(Kind::Leaf as u32).to_bitmask() as u8;
             stream.nodes.put(nodes, ray, permute(children, set_lanes(s, to_nodes)).to_bits());

@@ -27,6 +27,11 @@ impl Pairs {
     }
 
     #[inline(always)]
+    pub fn eight(&self, first: usize) -> (&[u16], &[u32]) {
+        (&self.rays[first % Self::ROOM..][..LANES], &self.things[first % Self::ROOM..][..LANES])
+    }
+
+    #[inline(always)]
     pub fn get(&self, at: usize) -> (usize, u32) {
         (usize::from(self.rays[at % Self::ROOM]) % CAPACITY, self.things[at % Self::ROOM])
     }

@@ -8,7 +8,7 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
     #[inline(never)]
     pub(super) fn cross_shape(&mut self, stream: &mut Stream, index: usize, entity: u32) {
         let (traced, ray) = (self.geometry.entity(entity), &self.rays[index]);
-        let (Role::Analytic(shape, to_local), false) = (traced.role, traced.has_cutouts) else {
+        let (Role::Analytic(shape, to_local, _), false) = (traced.role, traced.has_cutouts) else {
             return stream.hand_over(index);
         };
         stream.work.paired_leaves += 1;
