@@ -62,8 +62,10 @@ impl Medium {
     /// Samples by scattering alone, so tinted glass adds no noise, in a channel chosen by the path's throughput.
     pub(crate) fn fly(&self, length: f32, throughput: Vec3, [channel, depth]: [f32; 2]) -> Flight {
         let extinction = self.absorption + self.scattering;
-        let glow = self.emission * self.absorption / extinction.max(Vec3::splat(f32::MIN_POSITIVE))
-            * (1.0 - self.transmittance(length));
+        let mut glow = self.emission * self.absorption / extinction.max(Vec3::splat(f32::MIN_POSITIVE));
+        if glow != Vec3::ZERO {
+            glow *= 1.0 - self.transmittance(length);
+        }
         let chances = throughput / throughput.element_sum();
         let channel = usize::from(channel >= chances.x) + usize::from(channel >= chances.x + chances.y);
         let distance = -(1.0 - depth).ln() / self.scattering[channel];

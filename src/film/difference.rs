@@ -4,7 +4,7 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use crate::error::ensure;
-use crate::{Aovs, Image, Result};
+use crate::{Image, Result};
 
 /// Keeps dark pixels from ruling the relative error.
 const DARK: f64 = 0.01;
@@ -47,9 +47,7 @@ impl Image {
             max_error: errors.iter().copied().fold(0.0, f32::max).into(),
             brightness: (means[1] != 0.0).then(|| means[0] / means[1]),
         };
-        let mut amounts = Self::new(self.width(), self.height());
-        amounts.layers.push((Aovs::COST, bytemuck::cast_vec(errors)));
-        let (map, top) = amounts.heat_map();
+        let (map, top) = self.heat_map_of(&errors);
         Ok((difference, map, top))
     }
 }

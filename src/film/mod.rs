@@ -5,7 +5,7 @@ mod crop;
 pub(crate) mod denoise;
 mod difference;
 mod filter;
-mod heat;
+pub(crate) mod heat;
 mod image;
 mod legend;
 mod limit;

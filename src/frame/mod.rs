@@ -16,7 +16,6 @@ use hecs::Entity;
 
 pub use self::cast::{InstanceHit, Intersection};
 pub(crate) use self::catalog::Catalog;
-pub(crate) use self::chart::Chart;
 pub(crate) use self::cutouts::Holes;
 pub use self::info::SceneInfo;
 use self::materials::{MaterialRow, Materials};

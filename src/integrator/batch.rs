@@ -3,9 +3,9 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3, Vec3A};
 
+use super::detail::Detail;
 use super::differentials::Differential;
 use super::path::{FREE_DIMENSIONS, Path, RayQueue};
-use super::texturing::Detail;
 use super::volumes::{Onward, Surroundings};
 use crate::accel::{Hits, Ray, Tracer, Visibility};
 use crate::frame::Holes;
@@ -64,13 +64,14 @@ pub struct Batch<'f> {
     pub(super) textured: Vec<u32>,
     pub(super) in_media: Vec<u32>,
     pub(super) details: Vec<Detail>,
+    pub(super) unsettled: Vec<u32>,
     /// The frame's rows, then one for each textured hit.
     pub(super) parameters: Vec<Parameters>,
     /// By sample. Each is empty unless the scene needs it.
     pub(super) camera_samples: Vec<[f32; 4]>,
     pub(super) differentials: Vec<Differential>,
-    /// Above zero once a sample's differential has come to rest.
-    pub(super) settled_widths: Vec<f32>,
+    /// That of a sample's last footprint. It is negated until the differential comes to rest.
+    pub(super) widths: Vec<f32>,
     pub(super) surroundings: Vec<Surroundings>,
     /// For each path, whether it stopped in a medium. Empty without media.
     pub(super) scatters: Vec<bool>,
@@ -112,7 +113,8 @@ impl<'f> Batch<'f> {
             parameters: frame.materials.parameters.clone(),
             camera_samples: Vec::new(),
             differentials: Vec::new(),
-            settled_widths: Vec::new(),
+            unsettled: Vec::new(),
+            widths: Vec::new(),
             surroundings: Vec::new(),
             scatters: Vec::new(),
             onward: Default::default(),

@@ -1,112 +1,82 @@
 //! Ray differentials (Igehy 1999): how a path's vertex moves when its place in the image moves by one sample's width.
 //!
-//! They are kept by sample, beside the paths, and only in scenes with filtered textures.
+//! They are kept by sample, beside the paths, and only in scenes with filtered textures. A rough bounce has no one
+//! neighbour, so there a differential comes to rest: from then on the footprint is round and keeps its width.
 
-use glam::{Vec2, Vec3A};
+use std::mem::offset_of;
 
-use super::path::{Path, RayLanes};
+use super::detail::Tangents;
+use super::path::{PathLanes, RayLanes};
 use super::{Batch, Lens};
 use crate::Surface;
-use crate::frame::Chart;
 use crate::math::lanes::*;
+use crate::math::set_bits;
 use crate::math::simd::dispatch;
 
-/// The changes with the image's x and y at a path's last vertex, and what is needed to carry them on.
-#[derive(Clone, Copy, Default)]
-pub struct Differential {
-    pub position: [Vec3A; 2],
+/// The vectors of [`Changes`], in their order. The first is followed by the importance.
+pub type Differential = [[f32; 4]; 8];
+
+/// The changes with the image's x and y at the last vertices of eight paths, and what is needed to carry them on.
+struct Changes<S: Simd> {
+    position: [V3<S>; 2],
     /// Of the ray that arrived there.
-    direction: [Vec3A; 2],
-    normal: [Vec3A; 2],
-    arrived: Vec3A,
+    direction: [V3<S>; 2],
+    normal: [V3<S>; 2],
+    arrived: V3<S>,
     /// Zero at the camera.
-    shading_normal: Vec3A,
+    shading_normal: V3<S>,
     /// The path's. A sharp bounce changes it by the square of the ratio of the indices of refraction.
-    importance: f32,
+    importance: F<S>,
 }
 
-impl Differential {
-    /// Moves on to the next vertex, and gives the footprint there in (u, v).
-    #[inline]
-    pub fn advance(
-        &mut self,
-        path: &Path,
-        origin: Vec3A,
-        direction: Vec3A,
-        surface: &Surface,
-        chart: Option<&Chart>,
-    ) -> [Vec2; 2] {
-        self.turn(path, direction);
-        let (normal, distance) = (Vec3A::from(surface.normal), (Vec3A::from(surface.position) - origin).dot(direction));
-        let slope = direction / at_least(normal.dot(direction), 1e-6);
-        for (position, turn) in self.position.iter_mut().zip(self.direction) {
-            let moved = *position + turn * distance;
-            *position = finite_or_zero(moved - slope * moved.dot(normal));
+impl<S: Simd> Changes<S> {
+    #[inline(always)]
+    fn rows(&self) -> [[[f32; 4]; LANES]; 8] {
+        let Self { position: [a, b], direction: [c, d], normal: [e, f], arrived, shading_normal, importance } = *self;
+        let mut rows = [[[0.0; 4]; LANES]; 8];
+        for (rows, vector) in rows.iter_mut().zip([a, b, c, d, e, f, arrived, shading_normal]) {
+            *rows = vector.to_rows(importance);
         }
-        (self.arrived, self.shading_normal, self.importance) =
-            (direction, surface.shading_normal.into(), path.importance);
-        let footprint = chart.map_or([Vec2::ZERO; 2], |chart| self.position.map(|step| in_uv(chart, step)));
-        let [by_u, by_v] = chart.map_or([Vec3A::ZERO; 2], |chart| chart.normal);
-        self.normal = footprint.map(|step| by_u * step.x + by_v * step.y);
-        footprint
+        rows
     }
 
-    /// The width of its last footprint, if the path has since bounced off something rough.
-    #[inline]
-    pub fn settled_width(&self, path: &Path) -> Option<f32> {
-        (path.density < f32::INFINITY)
-            .then(|| self.position[0].length().min(self.position[1].length()).max(f32::MIN_POSITIVE))
-    }
-
-    /// From the changes of the ray that arrived at the last vertex to those of the ray that left it.
-    #[inline]
-    fn turn(&mut self, path: &Path, leaving: Vec3A) {
-        let normal = self.shading_normal;
-        if normal == Vec3A::ZERO {
-            return;
+    /// The changes of position and direction of the rays that leave the last vertices.
+    #[inline(always)]
+    fn of_rays(rows: &Rows<S, Differential>, path: &PathLanes<S>, leaving: V3<S>) -> [[V3<S>; 2]; 2] {
+        let ((first, importance), normal) = (rows.quad(0), rows.quad(7 * 16).0);
+        let (mut direction, has_bounced) =
+            ([rows.quad(2 * 16).0, rows.quad(3 * 16).0], normal.abs().sum().simd_gt(0.0));
+        if has_bounced.any_true() {
+            // Reflection and refraction both scale the part along the surface, and fill up with the normal to unit length.
+            let scale = (importance / path.importance).sqrt();
+            let (cos, filled) =
+                (at_least(leaving.dot(normal), 1e-3), (leaving - rows.quad(6 * 16).0 * scale).dot(normal));
+            for (turn, bend) in direction.iter_mut().zip([rows.quad(4 * 16).0, rows.quad(5 * 16).0]) {
+                let changed = *turn * scale + bend * filled;
+                *turn = V3::pick(has_bounced, finite_or_zero(changed - normal * (changed.dot(leaving) / cos)), *turn);
+            }
         }
-        // Reflection and refraction both scale the part along the surface, and fill up with the normal to unit length.
-        let scale = (self.importance / path.importance).sqrt();
-        let (cos, filled) = (at_least(leaving.dot(normal), 1e-3), (leaving - self.arrived * scale).dot(normal));
-        for (turn, bend) in self.direction.iter_mut().zip(self.normal) {
-            let changed = *turn * scale + bend * filled;
-            *turn = finite_or_zero(changed - normal * (changed.dot(leaving) / cos));
-        }
+        [[first, rows.quad(16).0], direction]
     }
 }
 
-/// A rough bounce has no one neighbour, so from there on a footprint is round and keeps its width. That blurs less than
-/// a mirror would. Gives it in (u, v) and as steps along the surface.
-#[inline]
-pub fn round_footprint(chart: &Chart, width: f32) -> ([Vec2; 2], [Vec3A; 2]) {
-    let [u, v] = chart.position.map(|along| Some(width / along.length()).filter(|step| *step < 1e8).unwrap_or(0.0));
-    ([Vec2::X * u, Vec2::Y * v], [chart.position[0] * u, chart.position[1] * v])
-}
-
-/// The step in (u, v) that comes nearest to a step along the surface; none where the chart is degenerate.
-#[inline]
-fn in_uv(chart: &Chart, step: Vec3A) -> Vec2 {
-    let [by_u, by_v] = chart.position;
-    let Some(normal) = crate::math::unit(by_u.cross(by_v)) else { return Vec2::ZERO };
-    let solved = Vec2::new(step.cross(by_v).dot(normal), by_u.cross(step).dot(normal)) / by_u.cross(by_v).dot(normal);
-    if solved.is_finite() { solved.clamp(Vec2::splat(-1e8), Vec2::splat(1e8)) } else { Vec2::ZERO }
-}
-
-fn at_least(value: f32, magnitude: f32) -> f32 {
+#[inline(always)]
+fn at_least<S: Simd>(value: F<S>, magnitude: f32) -> F<S> {
     value.abs().max(magnitude).copysign(value)
 }
 
-fn finite_or_zero(vector: Vec3A) -> Vec3A {
-    if vector.is_finite() { vector } else { Vec3A::ZERO }
+#[inline(always)]
+fn finite_or_zero<S: Simd>(vector: V3<S>) -> V3<S> {
+    vector.only(vector.sum().is_finite())
 }
 
 impl Batch<'_> {
     /// Starts the differentials of paths that have just left the camera.
     pub(super) fn start_differentials(&mut self, lens: &Lens) {
         self.differentials.clear();
-        self.settled_widths.clear();
+        self.widths.clear();
         if self.frame.needs_differentials() {
-            self.settled_widths.resize(self.paths.len(), 0.0);
+            self.widths.resize(self.paths.len(), -f32::MIN_POSITIVE);
             dispatch!(self.frame.simd(), s => self.offset_rays(s, lens));
         }
     }
@@ -125,13 +95,90 @@ impl Batch<'_> {
             let below = lens.view.rays(s, x, y + 1.0, [u, v], time);
             let position = [(right.0 - ray.origin) * spacing, (below.0 - ray.origin) * spacing];
             let direction = [(right.1 - ray.direction) * spacing, (below.1 - ray.direction) * spacing];
-            for lane in 0..LANES.min(count - first) {
-                self.differentials.push(Differential {
-                    position: [position[0].lane(lane).into(), position[1].lane(lane).into()],
-                    direction: [direction[0].lane(lane).into(), direction[1].lane(lane).into()],
-                    ..Differential::default()
-                });
+            let (zero, importance) = (V3::zero(s), splat(s, 1.0));
+            let changes =
+                Changes { position, direction, normal: [zero; 2], arrived: zero, shading_normal: zero, importance };
+            push_lanes(
+                &mut self.differentials,
+                M::from_bitmask(s, (1 << LANES.min(count - first)) - 1),
+                changes.rows(),
+            );
+        }
+    }
+
+    /// Lists those of some paths whose differentials have not come to rest.
+    #[inline(always)]
+    pub(super) fn list_unsettled(&mut self, indices: &[u32], unsettled: &mut Vec<u32>) {
+        unsettled.clear();
+        unsettled.resize(if self.widths.is_empty() { 0 } else { indices.len() }, 0);
+        let mut count = 0;
+        for &index in &indices[..unsettled.len()] {
+            let path = &self.paths[index as usize];
+            let width = &mut self.widths[path.slot as usize];
+            *width = std::hint::select_unpredictable(path.density < f32::INFINITY, width.abs(), *width);
+            unsettled[count] = index;
+            count += usize::from(*width <= 0.0);
+        }
+        unsettled.truncate(count);
+    }
+
+    /// Carries the differentials of some paths to their hits. Only those that have details can bounce on sharply.
+    #[simd]
+    pub(super) fn advance_differentials<S: Simd>(&mut self, s: S, indices: &[u32], have_details: bool) {
+        for (group, mask) in groups(s, indices) {
+            let (path, surfaces) =
+                (PathLanes::load(&Rows::new(s, &self.paths, &group)), Rows::new(s, &self.surfaces, &group));
+            let RayLanes { origin, direction: arrived, .. } = RayLanes::load(&Rows::new(s, &self.queue.rays, &group));
+            let [mut position, direction] =
+                Changes::of_rays(&Rows::new(s, &self.differentials, &path.slot), &path, arrived);
+            let normal = surfaces.quad(offset_of!(Surface, normal)).0;
+            let distance = (surfaces.quad(offset_of!(Surface, position)).0 - origin).dot(arrived);
+            let slope = arrived / at_least(normal.dot(arrived), 1e-6);
+            for (position, turn) in position.iter_mut().zip(direction) {
+                let moved = *position + turn * distance;
+                *position = finite_or_zero(moved - slope * moved.dot(normal));
+            }
+            let width = position[0].length_squared().min(position[1].length_squared()).sqrt().max(f32::MIN_POSITIVE);
+            set_bits(mask.to_bitmask()).for_each(|lane| self.widths[path.slot[lane] as usize] = -width[lane]);
+            if !have_details {
+                continue;
+            }
+            let tangents = Tangents::load(&Rows::new(s, &self.details, &group));
+            let ([by_u, by_v], [x, y]) = (tangents.bend, tangents.in_uv(position));
+            let (normal, importance) = ([by_u * x[0] + by_v * x[1], by_u * y[0] + by_v * y[1]], path.importance);
+            let shading_normal = surfaces.quad(offset_of!(Surface, shading_normal)).0;
+            let rows = Changes { position, direction, normal, arrived, shading_normal, importance }.rows();
+            for lane in set_bits(mask.to_bitmask()) {
+                self.differentials[path.slot[lane] as usize] = std::array::from_fn(|quad| rows[quad][lane % LANES]);
             }
         }
+    }
+
+    /// The footprints of eight hits, as steps along the surface and in (u, v).
+    #[inline(always)]
+    pub(super) fn footprints<S: Simd>(
+        &self,
+        s: S,
+        group: &[u32; LANES],
+        tangents: &Tangents<S>,
+    ) -> ([V3<S>; 2], [[F<S>; 2]; 2]) {
+        let zero = splat(s, 0.0);
+        if self.widths.is_empty() {
+            return ([V3::zero(s); 2], [[zero; 2]; 2]);
+        }
+        let slots = PathLanes::load(&Rows::new(s, &self.paths, group)).slot;
+        let (width, [by_u, by_v]) = (F::from_fn(s, |lane| self.widths[slots[lane] as usize]), tangents.position);
+        let [u, v] = [width / by_u.length_squared().sqrt(), width / by_v.length_squared().sqrt()];
+        let (u, v) = (pick(u.simd_lt(1e8), u, 0.0), pick(v.simd_lt(1e8), v, 0.0));
+        let (mut steps, mut in_uv, is_unsettled) = ([by_u * u, by_v * v], [[u, zero], [zero, v]], width.simd_le(0.0));
+        if is_unsettled.any_true() {
+            let rows = Rows::new(s, &self.differentials, &slots);
+            let position = [rows.quad(0).0, rows.quad(16).0];
+            for (axis, [u, v]) in tangents.in_uv(position).into_iter().enumerate() {
+                steps[axis] = V3::pick(is_unsettled, position[axis], steps[axis]);
+                in_uv[axis] = [pick(is_unsettled, u, in_uv[axis][0]), pick(is_unsettled, v, in_uv[axis][1])];
+            }
+        }
+        (steps, in_uv)
     }
 }

@@ -2,6 +2,7 @@
 
 mod ambient;
 mod batch;
+mod detail;
 mod differentials;
 mod emission;
 mod generate;

@@ -2,45 +2,17 @@
 //!
 //! It settles mixes, bends normals and leaves each hit with plain parameters, so shading knows nothing of textures.
 
-use std::mem::offset_of;
-
-use bytemuck::{Pod, Zeroable};
-use glam::{Vec2, Vec3};
+use glam::Vec3;
 
 use super::Batch;
-use super::differentials::round_footprint;
 use super::path::{Draw, PathLanes};
-use super::relief::{Shading, apply_relief, keep_reflection_above};
+use super::relief::{apply_relief, keep_reflection_above};
 use crate::frame::{Program, Step, TexturedSlot};
-use crate::material::Model;
 use crate::math::lanes::*;
 use crate::math::set_bits;
 use crate::math::simd::dispatch;
 use crate::texture::TexturePoint;
-use crate::{Input, Relief, Surface};
-
-/// What textures need of a hit beside its [`Surface`].
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Detail {
-    /// The derivatives of the position by the image's x and y, each with that of `u`.
-    by_x: Vec3,
-    u_by_x: f32,
-    by_y: Vec3,
-    u_by_y: f32,
-    vertex_color: Vec3,
-    v_by_x: f32,
-    /// That by `v`. The surface's tangent is that by `u`.
-    by_v: Vec3,
-    v_by_y: f32,
-    normal_by_u: Vec3,
-    u: f32,
-    normal_by_v: Vec3,
-    v: f32,
-    second_uv: Vec2,
-    vertex_alpha: f32,
-    handedness: f32,
-}
+use crate::{Input, Relief};
 
 impl Batch<'_> {
     /// Moves the hits on textured materials into the groups of their models.
@@ -61,98 +33,6 @@ impl Batch<'_> {
             }
             level += 1;
         }
-    }
-
-    /// Fills in the details of textured hits, and carries the differentials to every hit that a path goes on from.
-    #[simd]
-    fn measure_hits<S: Simd>(&mut self, _: S) {
-        let (frame, has_differentials) = (self.frame, !self.differentials.is_empty());
-        if !self.textured.is_empty() {
-            self.details.resize(self.details.len().max(self.paths.len()), Detail::zeroed());
-        }
-        let plain = Model::ALL
-            .iter()
-            .zip(&self.by_model)
-            .filter(|_| has_differentials)
-            .map(|(&model, indices)| (Some(model), indices));
-        for (model, indices) in plain.chain([(None, &self.textured)]) {
-            for index in indices.iter().map(|&index| index as usize) {
-                let (hit, surface, path, ray) =
-                    (&self.hits.hits[index], &mut self.surfaces[index], &self.paths[index], &self.queue.rays[index]);
-                let mut width = 0.0;
-                if let Some(settled) = self.settled_widths.get_mut(path.slot as usize) {
-                    if *settled == 0.0 {
-                        *settled = self.differentials[path.slot as usize].settled_width(path).unwrap_or(0.0);
-                    }
-                    width = *settled;
-                }
-                if width > 0.0 && model.is_some() {
-                    continue;
-                }
-                let object = frame.object(hit.entity).filter(|_| model != Some(Model::Diffuse));
-                let chart = object.map(|object| frame.chart(object, hit, self.hits.path(hit)));
-                let (footprint, steps) = match self.differentials.get_mut(path.slot as usize) {
-                    _ if width > 0.0 => chart.as_ref().map(|chart| round_footprint(chart, width)).unwrap_or_default(),
-                    Some(changes) => (
-                        changes.advance(path, ray.origin.into(), ray.direction.into(), surface, chart.as_ref()),
-                        changes.position,
-                    ),
-                    None => ([Vec2::ZERO; 2], Default::default()),
-                };
-                let (None, Some(chart)) = (model, chart) else { continue };
-                surface.tangent = chart.tangent.into();
-                let (values, bitangent) = (frame.vertex_values(hit), surface.shading_normal.cross(surface.tangent));
-                self.details[index] = Detail {
-                    by_x: steps[0].into(),
-                    u_by_x: footprint[0].x,
-                    by_y: steps[1].into(),
-                    u_by_y: footprint[1].x,
-                    vertex_color: values.color,
-                    v_by_x: footprint[0].y,
-                    // As in pbrt, a mesh with normals of its own has it square to the tangent, and as long.
-                    by_v: if chart.is_smooth { bitangent } else { chart.position[1].into() },
-                    v_by_y: footprint[1].y,
-                    normal_by_u: chart.normal[0].into(),
-                    u: chart.uv.x,
-                    normal_by_v: chart.normal[1].into(),
-                    v: chart.uv.y,
-                    second_uv: values.second_uv,
-                    vertex_alpha: values.alpha,
-                    handedness: 1f32.copysign(bitangent.dot(chart.across.into())),
-                };
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn load_point<S: Simd>(&self, s: S, group: &[u32; LANES]) -> (TexturePoint<S>, Shading<S>) {
-        let (surfaces, details) = (Rows::new(s, &self.surfaces, group), Rows::new(s, &self.details, group));
-        let ((by_x, u_by_x), (by_y, u_by_y)) =
-            (details.quad(offset_of!(Detail, by_x)), details.quad(offset_of!(Detail, by_y)));
-        let ((vertex_color, v_by_x), (by_v, v_by_y)) =
-            (details.quad(offset_of!(Detail, vertex_color)), details.quad(offset_of!(Detail, by_v)));
-        let ((normal_by_u, u), (normal_by_v, v)) =
-            (details.quad(offset_of!(Detail, normal_by_u)), details.quad(offset_of!(Detail, normal_by_v)));
-        let (V3 { x: second_u, y: second_v, z: vertex_alpha }, handedness) =
-            details.quad(offset_of!(Detail, second_uv));
-        let point = TexturePoint {
-            position: surfaces.quad(offset_of!(Surface, position)).0,
-            normal: surfaces.quad(offset_of!(Surface, normal)).0,
-            uv: [u, v],
-            dp: [by_x, by_y],
-            duv: [[u_by_x, v_by_x], [u_by_y, v_by_y]],
-            vertex_color,
-            vertex_alpha,
-            second_uv: [second_u, second_v],
-        };
-        let shading = Shading {
-            normal: surfaces.quad(offset_of!(Surface, shading_normal)).0,
-            tangent: surfaces.quad(offset_of!(Surface, tangent)).0,
-            by_v,
-            handedness,
-            bend: [normal_by_u, normal_by_v],
-        };
-        (point, shading)
     }
 
     /// `level` counts the mixes that these hits have been through.

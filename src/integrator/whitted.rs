@@ -30,7 +30,7 @@ pub struct Branch {
     path: Path,
     ray: Ray,
     source: Source,
-    differential: Option<Differential>,
+    differential: Option<(Differential, f32)>,
     surroundings: Option<Surroundings>,
 }
 
@@ -64,8 +64,10 @@ impl Batch<'_> {
             let (path, ray, source) = (paths[at], rays[at], sources[at]);
             let slot = path.slot as usize;
             if replace(&mut busy[slot], true) {
-                let (differential, surroundings) =
-                    (self.differentials.get(slot).copied(), self.surroundings.get(slot).copied());
+                let (differential, surroundings) = (
+                    self.differentials.get(slot).copied().zip(self.widths.get(slot).copied()),
+                    self.surroundings.get(slot).copied(),
+                );
                 stack.push(Branch { path, ray, source, differential, surroundings });
             } else {
                 (paths[kept], rays[kept], sources[kept]) = (path, ray, source);
@@ -78,7 +80,7 @@ impl Batch<'_> {
         stack.reverse();
         for branch in stack.extract_if(.., |branch| !replace(&mut busy[branch.path.slot as usize], true)) {
             let slot = branch.path.slot as usize;
-            branch.differential.into_iter().for_each(|differential| self.differentials[slot] = differential);
+            branch.differential.into_iter().for_each(|saved| (self.differentials[slot], self.widths[slot]) = saved);
             branch.surroundings.into_iter().for_each(|surroundings| self.surroundings[slot] = surroundings);
             paths.push(branch.path);
             rays.push(branch.ray);

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::camera_file::{CameraRecord, write_json};
 use super::outputs::Outputs;
 use super::{Event, Hooks, Job, stamp};
-use crate::film::{Film, Origin, Shard, Sink};
+use crate::film::{Film, Origin, Shard, Sink, heat};
 use crate::systems::{Exposure, Shot};
 use crate::{Control, Error, Frame, Integrator, Result, Settings, Viewpoint, output_file};
 
@@ -108,21 +108,20 @@ impl Picture<'_> {
         Ok(film)
     }
 
-    pub fn expose(&self, frame: &Frame, integrator: &dyn Integrator, control: &Control) -> Result<Exposed> {
+    /// `has_company` if other images are sampled at the same time.
+    pub fn expose(
+        &self,
+        frame: &Frame,
+        integrator: &dyn Integrator,
+        has_company: bool,
+        control: &Control,
+    ) -> Result<Exposed> {
         let (mut film, mut work, checkpoint) = (self.starting_film()?, Exposure::default(), self.checkpoint_path());
         let (mut interval, mut saved) = (CHECKPOINT_INTERVAL, film.finished_pixels());
         loop {
             let pause_after = checkpoint.as_ref().map(|_| self.job.farm.checkpoint.unwrap_or(interval));
             let (viewpoint, shard) = (Some(self.viewpoint), self.origin.shard);
-            let shot = Shot {
-                settings: &self.settings,
-                integrator,
-                viewpoint,
-                shard,
-                first_sample: 0,
-                has_company: self.job.is_series(),
-                pause_after,
-            };
+            let shot = Shot { integrator, viewpoint, shard, has_company, pause_after, ..Shot::new(&self.settings) };
             let stretch = frame.expose(&shot, &mut film, control);
             let is_cut = matches!(stretch, Err(Error::Cancelled) | Ok(Exposure { is_paused: true, .. }));
             if let Some(path) = checkpoint.as_ref().filter(|_| is_cut && film.finished_pixels() > saved) {
@@ -161,8 +160,8 @@ impl Picture<'_> {
             if self.hooks.archive.is_some() {
                 put(&self.path.with_extension("camera.json"), &|file| write_json(self.camera, file))?;
             }
-            if self.settings.aovs.contains(crate::Aovs::COST) {
-                let (path, top) = (self.path.with_extension("cost.png"), image.heat_map().1);
+            if let Some(costs) = image.floats(crate::Aovs::COST) {
+                let (path, top) = (self.path.with_extension("cost.png"), heat::top(costs));
                 self.hooks.remark(format_args!("{}: black is no steps a ray, pale yellow {top:.0}", path.display()));
             }
         }

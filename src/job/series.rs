@@ -154,6 +154,7 @@ impl Series<'_> {
         tally: &mut Tally,
     ) -> Result<SceneInfo> {
         let steps = AtomicU64::new(0);
+        let has_company = to_do.len() > 1 && self.job.series.frames.is_none() && self.lane_count() > 1;
         let expose = |picture: &Picture, frame: &Frame| {
             let own_steps = AtomicU64::new(0);
             let progress = |done: u64, total: u64| {
@@ -163,7 +164,7 @@ impl Series<'_> {
                 self.hooks.control.progress.into_iter().for_each(|progress| progress(all, STEPS * to_do.len() as u64));
             };
             let progress = self.hooks.control.progress.map(|_| &progress as _);
-            picture.expose(frame, &self.settings.integrator, &Control { progress, ..self.hooks.control })
+            picture.expose(frame, &self.settings.integrator, has_company, &Control { progress, ..self.hooks.control })
         };
         let mut pictures = to_do.iter().map(|&index| (index, self.picture(cameras, index)));
         if self.job.series.frames.is_some() {
@@ -193,20 +194,22 @@ impl Series<'_> {
         })
     }
 
+    /// How many images are under way at a time.
+    fn lane_count(&self) -> usize {
+        let first = self.viewpoints[0].sized(self.settings);
+        if first.cropped().1.as_u64vec2().element_product() > HUGE || first.time_limit.is_some() {
+            return 1;
+        }
+        rayon::current_num_threads().div_ceil(Shot { has_company: true, ..Shot::new(&first) }.useful_threads()) + 1
+    }
+
     fn pipeline<'env, T>(
         &'env self,
         tally: &mut Tally,
         fill: impl for<'scope> FnOnce(&mut Lanes<'scope, 'env>, &mut Tally) -> Result<T>,
     ) -> Result<T> {
-        let first = self.viewpoints[0].sized(self.settings);
-        let is_alone = first.cropped().1.as_u64vec2().element_product() > HUGE || first.time_limit.is_some();
-        let width = if is_alone {
-            1
-        } else {
-            rayon::current_num_threads().div_ceil(Shot { has_company: true, ..Shot::new(&first) }.useful_threads()) + 1
-        };
         thread::scope(|scope| {
-            let mut lanes = Lanes::new(scope, width);
+            let mut lanes = Lanes::new(scope, self.lane_count());
             let result = fill(&mut lanes, tally)?;
             lanes.finish(&mut |made| self.count(made, tally)).map(|()| result)
         })
@@ -238,7 +241,7 @@ impl Series<'_> {
             tally.clock.end(|seconds| &mut seconds.build);
             self.hooks.may_exit.into_iter().for_each(|may_exit| may_exit.store(false, Relaxed));
             let control = Control { progress: None, ..self.hooks.control };
-            self.count(picture.finish(picture.expose(frame, solution, &control)?)?, tally)
+            self.count(picture.finish(picture.expose(frame, solution, false, &control)?)?, tally)
         };
         self.hooks.solve_radiosity(
             &mut file.scene,

@@ -1,8 +1,11 @@
 //! The record that places one copy of a prototype.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{DAffine3, DMat3, DVec3, Mat3, Vec3, Vec3A};
+use glam::{DAffine3, DMat3, Mat3, Vec3, Vec3A};
 use hecs::Entity;
+
+/// A transform that keeps less than this share of its volume flattens space.
+const FLAT: f64 = 1e-9;
 
 /// One copy of a prototype: 52 bytes.
 ///
@@ -18,6 +21,7 @@ pub struct Placement {
 
 impl Placement {
     /// Places a prototype. `None` if the transform leaves it no area, or is not finite.
+    #[inline]
     pub fn new(prototype: Entity, transform: DAffine3) -> Option<Self> {
         let to_local = Self::invertible(transform)?.matrix3.inverse().as_mat3();
         let position = transform.translation.as_vec3();
@@ -26,16 +30,24 @@ impl Placement {
 
     /// The transform itself or, if it flattens space, one that leaves a thickness too small to see.
     /// `None` if it squeezes space onto a line or a point.
-    pub(crate) fn invertible(mut transform: DAffine3) -> Option<DAffine3> {
-        const FLAT: f64 = 1e-9;
+    #[inline]
+    pub(crate) fn invertible(transform: DAffine3) -> Option<DAffine3> {
+        let DMat3 { x_axis: x, y_axis: y, z_axis: z } = transform.matrix3;
+        let most = x.length_squared() * y.length_squared() * z.length_squared();
+        if transform.matrix3.determinant().powi(2) > FLAT * FLAT * most {
+            Some(transform)
+        } else {
+            Self::thickened(transform)
+        }
+    }
+
+    #[cold]
+    fn thickened(mut transform: DAffine3) -> Option<DAffine3> {
         const THICKNESS: f64 = 1.0 / 4096.0;
         let linear = transform.matrix3;
         let columns = |m: DMat3| [m.x_axis, m.y_axis, m.z_axis];
         let longest =
             |m: DMat3| columns(m).into_iter().max_by(|a, b| a.length_squared().total_cmp(&b.length_squared()));
-        if linear.determinant().abs() > FLAT * columns(linear).map(DVec3::length).iter().product::<f64>() {
-            return Some(transform);
-        }
         let cofactors = super::normal_matrix(&linear);
         let (normal, lost, size) = (longest(cofactors)?, longest(cofactors.transpose())?, longest(linear)?.length());
         let width = normal.length() / size;

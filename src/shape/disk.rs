@@ -38,6 +38,7 @@ impl Analytic for Disk {
         Aabb::around([[-self.radius, -self.radius, self.height], [self.radius, self.radius, self.height]])
     }
 
+    #[inline(always)]
     fn crossings(&self, origin: DVec3, direction: DVec3) -> [f64; 4] {
         let ([inner, outer], t) = (self.radii(), (f64::from(self.height) - origin.z) / direction.z);
         let point = (origin + direction * t).truncate();

@@ -26,7 +26,7 @@ mod sweep;
 mod tests;
 mod torus;
 
-use glam::{DVec2, DVec3, Vec2, Vec3};
+use glam::{DAffine3, DVec2, DVec3, Vec2, Vec3, Vec3A};
 use serde::{Deserialize, Serialize};
 
 pub use self::cone::Cone;
@@ -96,6 +96,16 @@ pub(crate) trait Analytic: Sync {
 
     /// The parameters at which a line meets the surface, with NaN in place of those that do not exist.
     fn crossings(&self, origin: DVec3, direction: DVec3) -> [f64; 4];
+
+    /// The same for lines outside the shape's own space, each an origin and a direction.
+    fn cross_lines(&self, to_local: &DAffine3, lines: &[[Vec3A; 2]], found: &mut [[f64; 4]]) {
+        for ([origin, direction], found) in lines.iter().zip(found) {
+            *found = self.crossings(
+                to_local.transform_point3(origin.as_dvec3()),
+                to_local.transform_vector3(direction.as_dvec3()),
+            );
+        }
+    }
 
     /// The coordinates of a point on the surface, from 0 to 1.
     fn uv(&self, position: DVec3) -> DVec2;

@@ -72,16 +72,18 @@ impl Analytic for Sphere {
         Aabb::around([[-self.radius, -self.radius, low], [self.radius, self.radius, high]])
     }
 
+    #[inline(always)]
     fn crossings(&self, origin: DVec3, direction: DVec3) -> [f64; 4] {
         // Measuring from the closest approach avoids the cancellation of the usual discriminant.
         let per_length = direction.length_squared().recip();
         let closest = -origin.dot(direction) * per_length;
         let inside = f64::from(self.radius).powi(2) - (origin + direction * closest).length_squared();
         let half_chord = (inside * per_length).sqrt();
-        let both = [closest - half_chord, closest + half_chord];
-        let [near, far] =
-            if self.is_whole() || inside < 0.0 { both } else { both.map(|t| self.cut(origin, direction, t)) };
-        [near, far, f64::NAN, f64::NAN]
+        let (near, far) = (closest - half_chord, closest + half_chord);
+        if self.is_whole() || inside < 0.0 {
+            return [near, far, f64::NAN, f64::NAN];
+        }
+        [self.cut(origin, direction, near), self.cut(origin, direction, far), f64::NAN, f64::NAN]
     }
 
     fn uv(&self, position: DVec3) -> DVec2 {

@@ -264,6 +264,8 @@ impl<S: Simd> Lookup<'_, S> {
         const REACH: f32 = 0.64;
         /// What is added to the squared radii, in texels, so that the ellipse cannot fall between them.
         const MARGIN: f32 = 0.75;
+        /// More than the longest ellipse holds.
+        const MAX_TEXELS: u32 = 8192;
         const FALL_OFF: f32 = 2.0;
         const AT_THE_RIM: f32 = 0.135_335_28;
 
@@ -289,18 +291,23 @@ impl<S: Simd> Lookup<'_, S> {
         let (centre_x, centre_y) = (self.x * levels.width - 0.5, self.y * levels.height - 0.5);
         let (slide, squared_span) = (xy / yy, (xx - square(xy) / yy).max(MARGIN));
         let (per_yy, per_span) = (yy.recip(), squared_span.recip());
-        let top = (centre_y - yy.sqrt()).ceil();
-        let (mut sum, mut total) = (V3::zero(s), splat(s, 0.0));
-        for row in 0..=(centre_y + yy.sqrt() - top).reduce_max() as u32 {
-            let y = top + row as f32;
+        let (bottom, mut y) = (centre_y + yy.sqrt(), (centre_y - yy.sqrt()).ceil() - 1.0);
+        let (mut sum, mut total, mut x) = (V3::zero(s), splat(s, 0.0), splat(s, f32::INFINITY));
+        let mut right = total;
+        // Each lane goes through its own rows, three texels at a time, so none waits for a wider or a taller ellipse.
+        for _ in 0..MAX_TEXELS / 3 {
+            let is_through = !x.simd_le(right);
+            y = pick(is_through, y + 1.0, y);
+            if !y.simd_le(bottom).any_true() {
+                break;
+            }
             let (used, middle) = (square(y - centre_y) * per_yy, centre_x + (y - centre_y) * slide);
             let half = safe_sqrt((1.0 - used) * squared_span);
-            let left = (middle - half).ceil();
-            for column in 0..=(middle + half - left).reduce_max() as u32 {
-                let x = left + column as f32;
+            (x, right) = (pick(is_through, (middle - half).ceil(), x), middle + half);
+            for texel in self.texels(s, &levels, [[x, y], [x + 1.0, y], [x + 2.0, y]]) {
                 let squared_radius = square(x - middle).mul_add(per_span, used);
                 let weight = pick(squared_radius.simd_lt(1.0), exp(squared_radius * -FALL_OFF) - AT_THE_RIM, 0.0);
-                (sum, total) = (sum + self.texels(s, &levels, [[x, y]])[0] * weight, total + weight);
+                (sum, total, x) = (sum + texel * weight, total + weight, x + 1.0);
             }
         }
         V3::new(sum.x / total, sum.y / total, sum.z / total)

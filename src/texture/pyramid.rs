@@ -17,7 +17,7 @@ pub fn levels([mut width, mut height]: [usize; 2]) -> Vec<Level> {
     }
 }
 
-/// Appends the other levels to the first. `decode` and `encode` also take the channel.
+/// Appends the other levels to the first. There are 1, 3 or 4 channels, which `decode` and `encode` also take.
 pub fn extend<T: Copy + Default + Send + Sync>(
     samples: &mut Vec<T>,
     levels: &[Level],
@@ -25,50 +25,54 @@ pub fn extend<T: Copy + Default + Send + Sync>(
     decode: impl Fn(T, usize) -> f32 + Sync,
     encode: impl Fn(f32, usize) -> T + Sync,
 ) {
-    let total = (levels[levels.len() - 1].start as usize + 1) * channels;
+    match channels {
+        1 => extend_texels::<T, 1>(samples, levels, decode, encode),
+        3 => extend_texels::<T, 3>(samples, levels, decode, encode),
+        _ => extend_texels::<T, 4>(samples, levels, decode, encode),
+    }
+}
+
+fn extend_texels<T: Copy + Default + Send + Sync, const N: usize>(
+    samples: &mut Vec<T>,
+    levels: &[Level],
+    decode: impl Fn(T, usize) -> f32 + Sync,
+    encode: impl Fn(f32, usize) -> T + Sync,
+) {
+    let total = (levels[levels.len() - 1].start as usize + 1) * N;
     samples.reserve_exact(total - samples.len());
     samples.resize(total, T::default());
     samples.shrink_to_fit();
     // Each level comes from the one before as it was before rounding, so that errors do not add up.
-    let mut exact = Vec::new();
+    let (texels, mut exact) = (samples.as_chunks_mut::<N>().0, Vec::new());
     for (&from, &to) in levels.iter().zip(&levels[1..]) {
         exact = match from.start {
-            0 => halve(samples, from, to, channels, &decode),
-            _ => halve(&exact, from, to, channels, &|value, _| value),
+            0 => halve(texels, from, to, &decode),
+            _ => halve(&exact, from, to, &|value, _| value),
         };
-        let row = to.width as usize * channels;
-        let rows = samples[to.start as usize * channels..].par_chunks_mut(row).zip(exact.par_chunks(row));
-        rows.for_each(|(stored, exact)| {
-            for ((stored, &exact), channel) in stored.iter_mut().zip(exact).zip((0..channels).cycle()) {
-                *stored = encode(exact, channel);
-            }
-        });
+        let stored = texels[to.start as usize..].par_iter_mut().zip(&exact).with_min_len(1 << 14);
+        stored.for_each(|(stored, exact)| (0..N).for_each(|channel| stored[channel] = encode(exact[channel], channel)));
     }
 }
 
-fn halve<T: Copy + Sync>(
-    samples: &[T],
+fn halve<T: Copy + Sync, const N: usize>(
+    texels: &[[T; N]],
     from: Level,
     to: Level,
-    channels: usize,
     decode: &(impl Fn(T, usize) -> f32 + Sync),
-) -> Vec<f32> {
+) -> Vec<[f32; N]> {
     let (width, height) = (from.width as usize, from.height as usize);
     let columns: Vec<_> = (0..to.width as usize).map(|x| shares(x, width)).collect();
-    let mut halved = vec![0.0; columns.len() * to.height as usize * channels];
-    halved.par_chunks_mut(columns.len() * channels).enumerate().for_each(|(y, halved)| {
-        let mut merged = vec![0.0; width * channels];
-        for (row, share) in samples.chunks(width * channels).skip(2 * y).zip(shares(y, height)) {
-            if share > 0.0 {
-                for ((sum, &sample), channel) in merged.iter_mut().zip(row).zip((0..channels).cycle()) {
-                    *sum += decode(sample, channel) * share;
-                }
+    let mut halved = bytemuck::zeroed_vec::<[f32; N]>(columns.len() * to.height as usize);
+    halved.par_chunks_mut(columns.len()).enumerate().for_each(|(y, halved)| {
+        // Two more texels, which have no weight, give every column three.
+        let mut merged = vec![[0.0; N]; width + 2];
+        for (row, share) in texels.chunks(width).skip(2 * y).zip(shares(y, height)).filter(|row| row.1 > 0.0) {
+            for (sum, texel) in merged.iter_mut().zip(row) {
+                (0..N).for_each(|channel| sum[channel] += decode(texel[channel], channel) * share);
             }
         }
-        for (x, (texel, shares)) in halved.chunks_mut(channels).zip(&columns).enumerate() {
-            for (source, share) in merged[2 * x * channels..].chunks(channels).zip(shares) {
-                texel.iter_mut().zip(source).for_each(|(sum, value)| *sum += value * share);
-            }
+        for ((texel, [a, b, c]), shares) in halved.iter_mut().zip(merged.array_windows().step_by(2)).zip(&columns) {
+            (0..N).for_each(|at| texel[at] = a[at] * shares[0] + b[at] * shares[1] + c[at] * shares[2]);
         }
     });
     halved
@@ -108,6 +112,8 @@ impl ByteCodes {
     #[inline]
     pub fn nearest(&self, value: f32) -> u8 {
         let mut byte = self.guesses[((value.sqrt() * Self::GUESSES as f32) as usize).min(Self::GUESSES)];
+        // One step is nearly always enough, and as a branch it would be hard to foresee.
+        byte += u8::from(value > self.limits[usize::from(byte)]);
         while value > self.limits[usize::from(byte)] {
             byte += 1;
         }

@@ -311,3 +311,26 @@ fn countless_copies_of_an_emitter_without_area_are_not_all_visited() {
     scene.spawn((Instance(prototype),));
     assert_eq!(scene.prepare().unwrap().info().lights, 0);
 }
+
+#[test]
+fn one_half_of_a_folded_lamp_shadows_the_other() {
+    let light = |heights: &[f32]| {
+        let sheet = |&z: &f32| [Vec3::new(-z, -z, z), Vec3::new(0.0, z, z), Vec3::new(z, -z, z)];
+        let faces = Vec::from_iter((0..heights.len() as u32).map(|face| [0, 1, 2].map(|corner| 3 * face + corner)));
+        let mut scene = meter();
+        let mesh = scene.add_mesh(Mesh::new(Vec::from_iter(heights.iter().flat_map(sheet)), faces).unwrap());
+        scene.spawn((Shape::Mesh(mesh), Emitter::new(Vec3::ONE)));
+        irradiance(&mut scene).x
+    };
+    assert_close(light(&[1.0, 2.0]), light(&[1.0]));
+}
+
+#[test]
+fn a_dark_floor_under_the_sky_has_no_noise() {
+    let mut scene = Scene::new();
+    let soot = scene.spawn((Material::diffuse(Vec3::splat(0.06)),));
+    scene.spawn((Shape::rectangle(9.0, 9.0), MaterialRef(soot)));
+    scene.spawn((Light::Sky { radiance: Vec3::ONE },));
+    look(&mut scene, [0.0, -0.5, 1.0], [0.0; 3], 20.0);
+    scene.render(&settings(16, 1, 4)).unwrap().pixels().iter().for_each(|&pixel| assert_near(pixel, 0.06, 1e-3));
+}

@@ -200,9 +200,6 @@ fn the_woodlands_kd_tree_splits() {
 /// A few rays at a time go through the queues, and thousands as a stream.
 #[test]
 fn streams_and_queues_find_the_same_hits() {
-    let scattered = |index: u32| {
-        (kadray::glam::dvec3(0.819_172_513, 0.671_043_607, 0.549_700_478) * f64::from(index)).fract() * 2.0 - 1.0
-    };
     let mut scene = Scene::new();
     let (small, room) = (scene.add_mesh(ball(12, 0.0)), scene.add_mesh(ball(3, 0.0)));
     scene.spawn((Shape::Mesh(room), Transform(turned([0.0; 3], 0.3, [30.0; 3]))));
@@ -231,4 +228,77 @@ fn streams_and_queues_find_the_same_hits() {
         assert!(frame.cast(&rays) == singly && singly.iter().flatten().count() > 2100, "{}", level.name());
         assert!(frame.occluded(&rays).into_iter().eq(singly.iter().map(Option::is_some)), "{}", level.name());
     }
+}
+
+fn scattered(index: u32) -> kadray::glam::DVec3 {
+    (kadray::glam::dvec3(0.819_172_513, 0.671_043_607, 0.549_700_478) * f64::from(index)).fract() * 2.0 - 1.0
+}
+
+/// Rays from all over a cube to all over a smaller one.
+fn criss_cross(half: f64, count: u32) -> Vec<Ray> {
+    let ends = |index: u32| [scattered(index + 77) * half, scattered(index.reverse_bits() >> 12) * (0.7 * half)];
+    (0..count).map(ends).map(|[from, to]| Ray::new(from.as_vec3(), (to - from).as_vec3(), Visibility::BOUNCE)).collect()
+}
+
+fn distances(scene: &mut Scene, accelerator: &str, rays: &[Ray]) -> Vec<Option<(f32, u32)>> {
+    scene.set_accelerator(accelerator.parse().unwrap());
+    let frame = scene.prepare().unwrap();
+    let found = frame.cast_with(rays, |hits, ray| hits.get(ray).map(|hit| (hit.t, hit.primitive)));
+    assert!(found.iter().map(Option::is_some).eq(frame.occluded(rays)));
+    found
+}
+
+#[test]
+fn the_tight_boxes_of_many_turned_copies_lose_no_hit() {
+    let copies = |index: u32| turned((scattered(index) * 6.0).into(), index.into(), [1.0, -0.6, 1.4]);
+    let (rays, mut found) = (criss_cross(8.0, 40_000), Vec::new());
+    for copies_per_array in [120, 1] {
+        let mut scene = Scene::new();
+        let (prototype, mesh) = (scene.spawn((Prototype,)), scene.add_mesh(ball(24, 0.3)));
+        scene.spawn((Shape::Mesh(mesh), Transform::at(0.5, -0.2, 0.1), Parent(prototype)));
+        for first in (0..120).step_by(copies_per_array as usize) {
+            scene.spawn((
+                InstanceArray::new((first..first + copies_per_array).map(|at| (prototype, copies(at)))).unwrap(),
+            ));
+        }
+        found.push(distances(&mut scene, "kd/bvh", &rays));
+    }
+    assert!(found[0] == found[1] && found[0].iter().flatten().count() > 20_000);
+}
+
+#[test]
+fn large_triangles_among_small_ones_are_all_found() {
+    let size = |index: u32| if index.is_multiple_of(400) { 6.0 } else { 0.15 };
+    let corner = |at: u32| (scattered(at / 3) * 5.0 + scattered(at.reverse_bits() >> 12) * size(at / 3)).as_vec3();
+    let faces = Vec::from_iter((0..20_000).map(|face| [0, 1, 2].map(|corner| 3 * face + corner)));
+    let mut scene = Scene::new();
+    let mesh = scene.add_mesh(Mesh::new(Vec::from_iter((0..60_000).map(corner)), faces).unwrap());
+    scene.spawn((Shape::Mesh(mesh),));
+    let rays = criss_cross(7.0, 3000);
+    let found = distances(&mut scene, "bvh", &rays);
+    assert!(found == distances(&mut scene, "none", &rays) && found.iter().flatten().count() > 1500);
+}
+
+/// Each level leaves its rings on the stack while the ray is in the level within, more of them than are at hand.
+#[test]
+fn a_deep_stack_forgets_nothing() {
+    let mut scene = Scene::new();
+    let mut inner = scene.spawn((Prototype,));
+    for level in 0..24 {
+        let outer = scene.spawn((Prototype,));
+        scene.spawn((Instance(inner), Parent(outer)));
+        for radius in (1..=6).map(|ring| (6 * level + ring) as f32) {
+            // The inner rings are the wider ones, so the ray through any of them meets the boxes of all levels within.
+            let ring =
+                Disk { radius: 200.5 - radius, inner_radius: 200.0 - radius, height: radius, sweep: Sweep::WHOLE };
+            scene.spawn((Shape::Disk(ring), Parent(outer)));
+        }
+        inner = outer;
+    }
+    scene.spawn((Instance(inner),));
+    let down = |radius: u32| {
+        Ray::new(Vec3::new(1.0, 1.0, 0.0).normalize() * (200.25 - radius as f32), Vec3::Z, Visibility::BOUNCE)
+    };
+    let found = distances(&mut scene, "bvh", &Vec::from_iter((1..=144).map(down)));
+    assert_eq!(found, Vec::from_iter((1..=144).map(|radius| Some((radius as f32, 0)))));
 }

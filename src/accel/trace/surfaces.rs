@@ -2,7 +2,7 @@
 //!
 //! Each stage is a loop that gathers its survivors into a mask for the next, so their outcomes cost no branches.
 
-use glam::{DAffine3, DVec3, Vec2, Vec4};
+use glam::{Vec2, Vec3A, Vec4};
 
 use super::{Batch, SLOTS, Slot, schedule};
 use crate::accel::crossing::{Pairs, cross_pairs};
@@ -10,7 +10,7 @@ use crate::accel::leaf::{Leaf, project};
 use crate::accel::{Block, Hit, Hits, Kind, Role, Source};
 use crate::math::lanes::*;
 use crate::math::set_bits;
-use crate::shape::{Analytic, Crossing};
+use crate::shape::Crossing;
 
 /// Triangles that rays may pass through, each with the slot of its ray.
 pub struct Candidates {
@@ -134,8 +134,9 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
                 self.step_facets(s, index, entity);
                 continue;
             };
-            let (origin, direction) = (slot.local.origin().as_dvec3(), slot.local.direction().as_dvec3());
-            for hit in shape_hits(shape, to_local, entity, origin, direction) {
+            let (line, mut crossings) = ([slot.local.origin(), slot.local.direction()], [[0.0; 4]]);
+            shape.cross_lines(to_local, &[line], &mut crossings);
+            for hit in shape_hits(&crossings[0], entity, line, slot.limit) {
                 self.offer(s, index, hit);
             }
         }
@@ -220,20 +221,20 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
     }
 }
 
-/// Every crossing ahead, since the nearest may fall into a hole.
+/// Every crossing up to a limit, since the nearest may fall into a hole.
 #[inline(always)]
 pub fn shape_hits(
-    shape: &dyn Analytic,
-    to_local: &DAffine3,
+    crossings: &[f64; 4],
     entity: u32,
-    origin: DVec3,
-    direction: DVec3,
+    [origin, direction]: [Vec3A; 2],
+    limit: f32,
 ) -> impl Iterator<Item = Hit> {
-    let crossings = shape.crossings(to_local.transform_point3(origin), to_local.transform_vector3(direction));
     let rounded = Vec4::from(crossings.map(|t| t as f32));
-    set_bits((rounded.cmpgt(Vec4::ZERO) & rounded.cmplt(Vec4::INFINITY)).bitmask().into()).map(move |at| {
+    let is_within = rounded.cmpgt(Vec4::ZERO) & rounded.cmple(Vec4::splat(limit.min(f32::MAX)));
+    set_bits(is_within.bitmask().into()).map(move |at| {
         let t = crossings[at % crossings.len()];
-        Hit { position: (origin + direction * t).as_vec3(), t: t as f32, entity, primitive: at as u32, ..Hit::MISS }
+        let position = (origin.as_dvec3() + direction.as_dvec3() * t).as_vec3();
+        Hit { position, t: t as f32, entity, primitive: at as u32, ..Hit::MISS }
     })
 }
 

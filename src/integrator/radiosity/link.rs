@@ -20,6 +20,8 @@ use crate::{Surface, Visibility};
 
 /// For each face.
 const LIGHT_SAMPLES: usize = 64;
+/// That of a face's rays along its normal, for each of its light samples. Cells send at least three times as many.
+pub const RAY_DENSITY: f32 = 3.0 * FRAC_1_PI;
 
 impl Preprocessor<'_> {
     pub(super) fn gather(&self, batch: &mut Batch, blender: &mut Blender, patches: Range<usize>) -> Gathered {
@@ -162,8 +164,9 @@ impl Batch<'_> {
                 path.sampler.independent(path.dimension(Draw::Jitter)),
             );
             let light = self.frame.sample_lights(s, &receiver, square, jitter);
-            let density = receiver.normal.dot(light.direction).max(0.0) * FRAC_1_PI;
-            self.promise(&exit, &path, &light, Response { value: V3::grey(density), density }, M::splat(s, true));
+            let cos = receiver.normal.dot(light.direction).max(0.0);
+            let response = Response { value: V3::grey(cos * FRAC_1_PI), density: cos * RAY_DENSITY };
+            self.promise(&exit, &path, &light, response, M::splat(s, true));
             samples.extend((0..LANES).map(|lane| (light.direction.lane(lane), light.density[lane] == f32::INFINITY)));
         }
     }

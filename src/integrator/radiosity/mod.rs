@@ -103,7 +103,7 @@ impl Batch<'_> {
         self.queue.clear();
         self.paths.clear();
         self.differentials.clear();
-        self.settled_widths.clear();
+        self.widths.clear();
         self.radiance.clear();
         self.radiance.resize(samples, glam::Vec3A::ZERO);
         self.surroundings.clear();
@@ -112,8 +112,7 @@ impl Batch<'_> {
 
     /// Adds a path. With a normal, it has left a diffuse surface at which light was sampled.
     fn launch(&mut self, ray: Ray, sample: SampleId, normal: Option<Vec3>) {
-        let density =
-            normal.map_or(f32::INFINITY, |normal| normal.dot(ray.direction).max(0.0) * std::f32::consts::FRAC_1_PI);
+        let density = normal.map_or(f32::INFINITY, |normal| normal.dot(ray.direction).max(0.0) * link::RAY_DENSITY);
         let (slot, depth, normal) = (self.paths.len() as u32, normal.is_some().into(), normal.unwrap_or_default());
         self.paths.push(Path { throughput: Vec3::ONE, density, normal, importance: 1.0, sample, slot, depth });
         self.queue.rays.push(ray);

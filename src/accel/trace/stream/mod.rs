@@ -77,6 +77,7 @@ pub struct Stream {
     leaves: Pairs,
     triangles: Pairs,
     groups: Box<hits::Groups>,
+    shape_run: shapes::ShapeRun,
     /// Whether every ray sees every triangle, which spares looking that up.
     sees_all: bool,
     unfinished: Vec<u32>,
@@ -96,6 +97,7 @@ impl Stream {
             leaves: Pairs::new(),
             triangles: Pairs::new(),
             groups: bytemuck::zeroed_box(),
+            shape_run: Default::default(),
             sees_all: false,
             unfinished: Vec::new(),
             work: Work::default(),

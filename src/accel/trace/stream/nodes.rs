@@ -83,7 +83,9 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
             prefetch_block(self.geometry.blocks, child);
             stream.tasks.push(task);
         } else if child.is(Kind::Shape) {
-            (start..start + count).for_each(|at| self.cross_shape(stream, stream.lists[at].into(), child.index()));
+            let lists = std::mem::take(&mut stream.lists);
+            self.cross_shape(stream, &lists[start..start + count], child.index());
+            stream.lists = lists;
         } else {
             stream.hand_over_list(start..start + count);
         }
@@ -115,7 +117,7 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
             (nodes, leaves) = (nodes + to_nodes.count_ones() as usize, leaves + to_leaves.count_ones() as usize);
             for lane in crate::math::set_bits((met & !(to_nodes | to_leaves)).into()) {
                 match block.view::<[Child; 32]>()[lane] {
-                    shape if shape.is(Kind::Shape) => self.cross_shape(stream, rays[at].into(), shape.index()),
+                    shape if shape.is(Kind::Shape) => self.cross_shape(stream, &[rays[at]], shape.index()),
                     _ => stream.hand_over(rays[at].into()),
                 }
             }

@@ -66,7 +66,9 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
                     Role::Analytic(.., bounds) => frustum.rays_in_box(s, stream, bounds),
                     _ => u64::MAX,
                 };
-                set_bits(rays).for_each(|ray| self.cross_shape(stream, frustum.first + ray, next.index()));
+                let mut list = [0; WIDTH];
+                list.iter_mut().zip(set_bits(rays)).for_each(|(listed, ray)| *listed = (frustum.first + ray) as u16);
+                self.cross_shape(stream, &list[..rays.count_ones() as usize], next.index());
                 frustum.fetch_limits(stream, rays);
             } else if next.is(Kind::Leaf) {
                 self.meet_leaf(s, stream, frustum, (next.index(), block.view()), stack.distance());
