@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 Triple = tuple[float, float, float]
 FOV = 45
+LAYERS = "albedo,depth,distance,position,uv,normal,id,material"
 
 
 @dataclass

@@ -23,7 +23,7 @@ import peer_scenes
 from measure_scale import RELEASE, print_header, print_row
 
 SCENES = peer_scenes.SCENES | feature_scenes.SCENES
-LAYERS = "a:albedo,d:depth,p:position,u:uv,g:geo_normal,n:sh_normal,t:prim_index,s:shape_index"
+MITSUBAS_LAYERS = "a:albedo,d:depth,p:position,u:uv,g:geo_normal,n:sh_normal,t:prim_index,s:shape_index"
 COLORS = {"Sampling": "#1f6fb2", "Equal noise": "#2a9d6a", "Whole job": "#e08a1e", "Memory": "#8a5fb0"}
 
 
@@ -50,7 +50,7 @@ def render_in_mitsuba(name: str, folder: Path, seed: int) -> None:
         "to_world": transform().look_at(scene.eye, [0, 0, 1], [0, 0, 1]),
     }
     paths = {"type": "volpath" if scene.is_see_through else "path", "max_depth": scene.bounces + 1}
-    integrator = {"type": "aov", "aovs": LAYERS, "paths": paths} if scene.has_layers else paths
+    integrator = {"type": "aov", "aovs": MITSUBAS_LAYERS, "paths": paths} if scene.has_layers else paths
     things: dict[str, Any] = {"type": "scene", "integrator": integrator, **scene.things}
     things["camera"] = {"type": "perspective", "film": film, "sampler": sampler, **view}
     things |= {"sky": {"type": "constant", "radiance": {"type": "rgb", "value": scene.sky}}} if scene.sky else {}
@@ -131,7 +131,7 @@ def main() -> None:
             folder, scene = Path(temporary), SCENES[name]()
             scene.write(folder)
             files = [folder / "scene.pbrt", "-o", folder / "image.pfm", "--stats", folder / "stats.json"]
-            layers = ["--aov", "albedo,depth,distance,position,uv,normal,id,material"] if scene.has_layers else []
+            layers = ["--aov", peer_scenes.LAYERS] if scene.has_layers else []
             own = measure([arguments.kadray, "render", "--quiet", *files, *layers], folder)
             peer = measure([sys.executable, __file__, "--peer", name, folder], folder)
         speed = peer.sampling / own.sampling
