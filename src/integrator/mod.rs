@@ -45,11 +45,13 @@ impl Integrator for PathTracer {
         // Shadow rays wait for a full stream. Their light has a sum of its own, so it is the same whenever they go.
         let mut direct = std::mem::take(&mut batch.direct);
         direct.resize(batch.radiance.len(), Vec3A::ZERO);
+        // Media are known only at the last vertex, and a second shadow ray for each path would not fit.
+        let is_hurried = batch.frame.has_volumes || batch.frame.shadows_differ;
         while !batch.is_empty() {
             batch.trace();
             batch.add_emission();
             batch.shade_all();
-            if batch.frame.has_volumes || batch.next_paths.is_empty() || batch.promises.len() >= ENOUGH_SHADOWS {
+            if is_hurried || batch.next_paths.is_empty() || batch.promises.len() >= ENOUGH_SHADOWS {
                 std::mem::swap(&mut batch.radiance, &mut direct);
                 batch.keep_promises();
                 std::mem::swap(&mut batch.radiance, &mut direct);

@@ -19,8 +19,8 @@ use crate::{Bounds, Buffer, Emitter, InstanceArray, Mesh, Parent, Result, Scene,
 const SMALL_ARRAY: usize = 4096;
 /// A longer one still is built in regions, which bounds the memory that building takes.
 const REGION: usize = 1 << 18;
-/// A prototype is worth an outline from so many copies in an array on.
-const OUTLINED_COPIES: u64 = 16;
+/// A prototype gets an outline if an array has so many copies of it. They take about as long to build as that does.
+const OUTLINED_COPIES: u64 = 2048;
 /// Meshes are built in waves of about this many triangles, and can be discarded after each.
 const WAVE: usize = 1 << 17;
 

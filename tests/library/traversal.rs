@@ -250,13 +250,13 @@ fn distances(scene: &mut Scene, accelerator: &str, rays: &[Ray]) -> Vec<Option<(
 
 #[test]
 fn the_tight_boxes_of_many_turned_copies_lose_no_hit() {
-    let copies = |index: u32| turned((scattered(index) * 6.0).into(), index.into(), [1.0, -0.6, 1.4]);
+    let copies = |index: u32| turned((scattered(index) * 6.0).into(), index.into(), [0.3, -0.2, 0.4]);
     let (rays, mut found) = (criss_cross(8.0, 40_000), Vec::new());
-    for copies_per_array in [120, 1] {
+    for copies_per_array in [2100, 1] {
         let mut scene = Scene::new();
         let (prototype, mesh) = (scene.spawn((Prototype,)), scene.add_mesh(ball(24, 0.3)));
         scene.spawn((Shape::Mesh(mesh), Transform::at(0.5, -0.2, 0.1), Parent(prototype)));
-        for first in (0..120).step_by(copies_per_array as usize) {
+        for first in (0..2100).step_by(copies_per_array as usize) {
             scene.spawn((
                 InstanceArray::new((first..first + copies_per_array).map(|at| (prototype, copies(at)))).unwrap(),
             ));
@@ -301,4 +301,24 @@ fn a_deep_stack_forgets_nothing() {
     };
     let found = distances(&mut scene, "bvh", &Vec::from_iter((1..=144).map(down)));
     assert_eq!(found, Vec::from_iter((1..=144).map(|radius| Some((radius as f32, 0)))));
+}
+
+#[test]
+fn one_distant_triangle_does_not_spoil_the_tree() {
+    let steps = |outlier: Vec3| {
+        let corner = |at: u32| (scattered(at / 3).normalize() + scattered(at.reverse_bits() >> 12) * 0.02).as_vec3();
+        let mut positions = Vec::from_iter((0..150_000).map(corner));
+        positions[3..6].iter_mut().for_each(|corner| *corner += outlier);
+        let faces = Vec::from_iter((0..50_000).map(|face| [0, 1, 2].map(|corner| 3 * face + corner)));
+        let mut scene = Scene::new();
+        let mesh = scene.add_mesh(Mesh::new(positions, faces).unwrap());
+        scene.spawn((Shape::Mesh(mesh),));
+        look(&mut scene, [-3.0, 1.0, 0.5], [0.0; 3], 30.0);
+        let (frame, settings) = (scene.prepare().unwrap(), crate::scenes::settings(48, 1, 0));
+        frame.render_with(&settings, &TraversalCost, &Control::default()).unwrap().image.mean().x
+    };
+    let plain = steps(Vec3::ZERO);
+    for outlier in [Vec3::splat(100.0), Vec3::new(100.0, 100.0, 0.0)] {
+        assert!(steps(outlier) < 1.2 * plain, "{} against {plain}", steps(outlier));
+    }
 }

@@ -119,7 +119,13 @@ impl<const N: usize> Bins<N> {
 fn partition<const N: usize>(items: &mut [Item], centers: Aabb, leaf_size: u32) -> Option<usize> {
     let grid = Grid::<N>::new(centers);
     // An odd stride takes both halves of quadrilaterals.
-    let bins = Bins::of(items, (items.len() / SAMPLE).min(31) | 1, grid);
+    let stride = (items.len() / SAMPLE).min(31) | 1;
+    let mut bins = Bins::of(items, stride, grid);
+    // A sample that huddles in a few bins may have missed the outliers that stretch the grid.
+    let huddles = |axis: usize| bins.counts.iter().filter(|counts| counts[axis] > 0).count() <= N / 4;
+    if stride > 1 && (0..3).any(|axis| centers.size()[axis] > 0.0 && huddles(axis)) {
+        bins = Bins::of(items, 1, grid);
+    }
     let (before, after) = (bins.sweep(0..N - 1, leaf_size), bins.sweep((1..N).rev(), leaf_size));
     let (mut costs, mut last_bins) = (Vec4::INFINITY, Vec4::ZERO);
     for bin in 0..N - 1 {
