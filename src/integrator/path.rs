@@ -46,6 +46,7 @@ pub enum Draw {
     Lobe,
     Roulette,
     Mix,
+    Shadow,
 }
 
 impl Draw {

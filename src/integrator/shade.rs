@@ -1,5 +1,6 @@
 //! The stage that scatters paths at surfaces, eight hits of one material model at a time.
 
+use std::f32::consts::PI;
 use std::mem::offset_of;
 
 use super::Batch;
@@ -16,6 +17,8 @@ use crate::math::simd::dispatch;
 const ROULETTE_LEVEL: f32 = 0.4;
 /// The most by which a dark first surface makes up for that.
 const DARKEST: f32 = 8.0;
+/// A shadow ray plays roulette if it would bring less than this share of what one from a white surface head-on does.
+const SHADOW_LEVEL: f32 = 0.12;
 /// From this depth on, even a path that loses nothing may end, so one that is trapped in glass does.
 const LONG_PATH: u32 = 32;
 
@@ -143,6 +146,21 @@ impl<S: Simd> Vertex<S> {
     }
 }
 
+impl<S: Simd> PathLanes<S> {
+    /// After a rough bounce, plays roulette with the light samples that these paths would pass on little of.
+    #[inline(always)]
+    fn thin_out(&self, response: Response<S>) -> Response<S> {
+        let is_indirect = self.density.simd_lt(f32::INFINITY);
+        if !is_indirect.any_true() {
+            return response;
+        }
+        let share = (self.throughput * response.value).max_element() * self.importance * PI;
+        let survival = pick(is_indirect, (share * SHADOW_LEVEL.recip()).min(1.0), 1.0);
+        let survives = self.sampler.independent(self.dimension(Draw::Shadow)).simd_lt(survival);
+        Response { value: response.value * pick(survives, survival.recip(), 0.0), ..response }
+    }
+}
+
 impl Batch<'_> {
     /// Wherever [`trace`](Self::trace) left a path: adds the light from one sampled light if its shadow ray is clear,
     /// and gives the path a new ray by its material or medium. Paths that escaped, reached the depth limit or lost
@@ -183,7 +201,7 @@ impl Batch<'_> {
             if vertex.bsdf.spreads().any_true()
                 && let Some(light) = self.sample_light(&path, &vertex.receiver())
             {
-                self.promise(&vertex.exit, &path, &light, vertex.eval(light.direction), mask);
+                self.promise(&vertex.exit, &path, &light, path.thin_out(vertex.eval(light.direction)), mask);
             }
             let scatter = vertex.sample(&path);
             if let Some(soft) = vertex.soft {

@@ -115,11 +115,11 @@ impl ImageMap {
             ImageFilter::Bilinear => lookup.bilinear(s, lookup.level_for(squared_length) + 0.5),
             ImageFilter::Trilinear => {
                 let level = lookup.level_for(squared_length);
-                let (fine, between) = (lookup.bilinear(s, level), level - level.floor());
+                let between = level - level.floor();
                 if between.simd_gt(0.0).any_true() {
-                    blend(fine, lookup.bilinear(s, level + 1.0), between)
+                    lookup.trilinear(s, level, between)
                 } else {
-                    fine
+                    lookup.bilinear(s, level)
                 }
             }
             ImageFilter::Ewa { max_anisotropy } => {
@@ -192,6 +192,16 @@ struct Levels<S: Simd> {
     start: U<S>,
 }
 
+/// A column and a row of a level.
+type Place<'l, S> = (&'l Levels<S>, F<S>, F<S>);
+
+/// In this form, equal texels give exactly their value.
+#[inline(always)]
+fn interpolate<S: Simd>([a, b, c, d]: [V3<S>; 4], [across, down]: [F<S>; 2]) -> V3<S> {
+    let (upper, lower) = (a + (b - a) * across, c + (d - c) * across);
+    upper + (lower - upper) * down
+}
+
 impl<S: Simd> Lookup<'_, S> {
     /// One side of the footprint, in texels of the first level.
     #[inline(always)]
@@ -218,14 +228,14 @@ impl<S: Simd> Lookup<'_, S> {
 
     /// The texels at whole coordinates, which may lie beyond the edges.
     #[inline(always)]
-    fn texels<const N: usize>(&self, s: S, levels: &Levels<S>, places: [[F<S>; 2]; N]) -> [V3<S>; N] {
-        let Levels { width, height, per_width, per_height, start, .. } = *levels;
-        let (mut numbers, mut shown) = ([start; N], [M::splat(s, true); N]);
-        for (at, [x, y]) in places.into_iter().enumerate() {
+    fn texels<const N: usize>(&self, s: S, places: [Place<S>; N]) -> [V3<S>; N] {
+        let (mut numbers, mut shown) = ([U::splat(s, 0); N], [M::splat(s, true); N]);
+        for (at, (levels, x, y)) in places.into_iter().enumerate() {
+            let Levels { width, height, per_width, per_height, start, .. } = *levels;
             let (across, down) = (((x + 0.5) * per_width).floor(), ((y + 0.5) * per_height).floor());
             let column = self.wraps[0].fold(x, width, across, across + down);
             let row = self.wraps[1].fold(y, height, down, across + down);
-            numbers[at] += whole(row) * whole(width) + whole(column);
+            numbers[at] = start + whole(row) * whole(width) + whole(column);
             for (wrap, copy) in self.wraps.into_iter().zip([across, down]) {
                 if wrap == Wrap::Black {
                     shown[at] &= copy.simd_eq(0.0);
@@ -242,19 +252,35 @@ impl<S: Simd> Lookup<'_, S> {
     #[inline(always)]
     fn nearest(&self, s: S, level: F<S>) -> V3<S> {
         let levels = self.levels(s, level);
-        self.texels(s, &levels, [[(self.x * levels.width).floor(), (self.y * levels.height).floor()]])[0]
+        self.texels(s, [(&levels, (self.x * levels.width).floor(), (self.y * levels.height).floor())])[0]
+    }
+
+    /// The four texels around each place, and how far across and down between them it is.
+    #[inline(always)]
+    fn around<'l>(&self, levels: &'l Levels<S>) -> ([Place<'l, S>; 4], [F<S>; 2]) {
+        let (x, y) = (self.x * levels.width - 0.5, self.y * levels.height - 0.5);
+        let (left, top) = (x.floor(), y.floor());
+        let (right, bottom) = (left + 1.0, top + 1.0);
+        (
+            [(levels, left, top), (levels, right, top), (levels, left, bottom), (levels, right, bottom)],
+            [x - left, y - top],
+        )
     }
 
     #[simd]
     fn bilinear(&self, s: S, level: F<S>) -> V3<S> {
         let levels = self.levels(s, level);
-        let (x, y) = (self.x * levels.width - 0.5, self.y * levels.height - 0.5);
-        let (left, top) = (x.floor(), y.floor());
-        let [a, b, c, d] =
-            self.texels(s, &levels, [[left, top], [left + 1.0, top], [left, top + 1.0], [left + 1.0, top + 1.0]]);
-        // In this form, equal texels give exactly their value.
-        let (upper, lower) = (a + (b - a) * (x - left), c + (d - c) * (x - left));
-        upper + (lower - upper) * (y - top)
+        let (places, shares) = self.around(&levels);
+        interpolate(self.texels(s, places), shares)
+    }
+
+    /// Both levels are read at once, so that their cache misses overlap.
+    #[simd]
+    fn trilinear(&self, s: S, level: F<S>, between: F<S>) -> V3<S> {
+        let levels = [self.levels(s, level), self.levels(s, level + 1.0)];
+        let (([a, b, c, d], fine), ([e, f, g, h], coarse)) = (self.around(&levels[0]), self.around(&levels[1]));
+        let [a, b, c, d, e, f, g, h] = self.texels(s, [a, b, c, d, e, f, g, h]);
+        blend(interpolate([a, b, c, d], fine), interpolate([e, f, g, h], coarse), between)
     }
 
     /// Heckbert's filter: a Gaussian over the ellipse that the two steps span, read row by row from one level.
@@ -304,7 +330,7 @@ impl<S: Simd> Lookup<'_, S> {
             let (used, middle) = (square(y - centre_y) * per_yy, centre_x + (y - centre_y) * slide);
             let half = safe_sqrt((1.0 - used) * squared_span);
             (x, right) = (pick(is_through, (middle - half).ceil(), x), middle + half);
-            for texel in self.texels(s, &levels, [[x, y], [x + 1.0, y], [x + 2.0, y]]) {
+            for texel in self.texels(s, [(&levels, x, y), (&levels, x + 1.0, y), (&levels, x + 2.0, y)]) {
                 let squared_radius = square(x - middle).mul_add(per_span, used);
                 let weight = pick(squared_radius.simd_lt(1.0), exp(squared_radius * -FALL_OFF) - AT_THE_RIM, 0.0);
                 (sum, total, x) = (sum + texel * weight, total + weight, x + 1.0);

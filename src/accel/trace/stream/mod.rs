@@ -173,7 +173,7 @@ impl<const ANY: bool> Batch<'_, '_, ANY> {
             }
             // What may end rays comes first.
             let is_last = stream.tasks.is_empty();
-            if stream.triangles.count >= RUN / 4 {
+            if stream.triangles.count >= RUN / 2 {
                 self.cross_triangles(s, stream);
             } else if stream.leaves.count >= RUN || is_last && stream.nodes.count == 0 && stream.leaves.count > 0 {
                 self.test_leaves(s, stream);
