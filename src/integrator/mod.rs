@@ -11,6 +11,7 @@ mod occlusion;
 mod path;
 mod radiosity;
 mod relief;
+mod roulette;
 mod shade;
 mod survey;
 mod texturing;

@@ -1,26 +1,16 @@
 //! The stage that scatters paths at surfaces, eight hits of one material model at a time.
 
-use std::f32::consts::PI;
 use std::mem::offset_of;
 
 use super::Batch;
 use super::path::{Draw, PathLanes, RayLanes, mis_weight};
+use super::roulette::PATH_LEVEL;
 use crate::Surface;
 use crate::accel::Visibility;
 use crate::light::{LightSample, Receiver};
 use crate::material::{Bsdf, Model, Parameters, Response, Scatter};
 use crate::math::lanes::*;
 use crate::math::simd::dispatch;
-
-/// A path whose throughput has fallen below this plays roulette, and has this much again if it survives.
-/// Time to equal noise was least near this level, in an interior and in a wood.
-const ROULETTE_LEVEL: f32 = 0.4;
-/// The most by which a dark first surface makes up for that.
-const DARKEST: f32 = 8.0;
-/// A shadow ray plays roulette if it would bring less than this share of what one from a white surface head-on does.
-const SHADOW_LEVEL: f32 = 0.12;
-/// From this depth on, even a path that loses nothing may end, so one that is trapped in glass does.
-const LONG_PATH: u32 = 32;
 
 /// Eight points that rays leave from.
 pub(super) struct Exit<S: Simd> {
@@ -146,21 +136,6 @@ impl<S: Simd> Vertex<S> {
     }
 }
 
-impl<S: Simd> PathLanes<S> {
-    /// After a rough bounce, plays roulette with the light samples that these paths would pass on little of.
-    #[inline(always)]
-    fn thin_out(&self, response: Response<S>) -> Response<S> {
-        let is_indirect = self.density.simd_lt(f32::INFINITY);
-        if !is_indirect.any_true() {
-            return response;
-        }
-        let share = (self.throughput * response.value).max_element() * self.importance * PI;
-        let survival = pick(is_indirect, (share * SHADOW_LEVEL.recip()).min(1.0), 1.0);
-        let survives = self.sampler.independent(self.dimension(Draw::Shadow)).simd_lt(survival);
-        Response { value: response.value * pick(survives, survival.recip(), 0.0), ..response }
-    }
-}
-
 impl Batch<'_> {
     /// Wherever [`trace`](Self::trace) left a path: adds the light from one sampled light if its shadow ray is clear,
     /// and gives the path a new ray by its material or medium. Paths that escaped, reached the depth limit or lost
@@ -280,7 +255,7 @@ impl Batch<'_> {
         if self.frame.shadows_differ {
             self.promise_sky(mask.token(), exit, path, scatter, mask);
         }
-        self.bounce_above(ROULETTE_LEVEL, exit, path, scatter, mask);
+        self.bounce_above(PATH_LEVEL, exit, path, scatter, mask);
     }
 
     /// Looks for the uniform sky with a shadow ray in a sampled direction, unless that is perfectly sharp.
@@ -308,23 +283,11 @@ impl Batch<'_> {
         mask: M<S>,
     ) {
         let (s, direction) = (mask.token(), scatter.wi);
-        let (throughput, importance) = (path.throughput * scatter.weight, path.importance * scatter.eta * scatter.eta);
-        // All of a dark pixel's light may come by its first bounce, so what counts is the share of that which is left.
-        let is_first = path.depth.simd_eq(0) & scatter.density.simd_lt(f32::INFINITY);
-        let darkness = (splat(s, level) / (throughput.max_element() * importance)).max(1.0).min(DARKEST);
-        let importance = importance * pick(is_first, darkness, 1.0);
-        let most = pick(path.depth.simd_lt(LONG_PATH), 1.0, 0.97);
-        let survival = (throughput.max_element() * importance * level.recip()).min(most);
-        let mut survives = survival.simd_ge(1.0);
-        if (mask & !survives).any_true() {
-            survives = path.sampler.line(path.dimension(Draw::Roulette)).simd_lt(survival);
-        }
-        let mask = mask & survives & (throughput.sum() + direction.sum()).is_finite() & exit.does_not_leak(direction);
-
+        let (next, survives) = path.bounced(scatter, level, mask);
+        let mask = survives & (next.throughput.sum() + direction.sum()).is_finite() & exit.does_not_leak(direction);
         let is_last = M::splat(s, self.stops_after_spreading) & scatter.density.simd_lt(f32::INFINITY);
-        let depth = is_last.select(U::splat(s, self.settings.max_depth), path.depth + 1);
-        PathLanes { throughput: throughput / survival, density: scatter.density, importance, depth, ..*path }
-            .push(&mut self.next_paths, mask);
+        let depth = is_last.select(U::splat(s, self.settings.max_depth), next.depth);
+        PathLanes { depth, ..next }.push(&mut self.next_paths, mask);
         let ray =
             RayLanes { origin: exit.leave(direction), direction, t_max: splat(s, f32::INFINITY), time: exit.time };
         ray.push(&mut self.next_queue, Visibility::BOUNCE, exit.source, mask);

@@ -18,6 +18,7 @@ const PASSES: u32 = 3;
 /// Ends the search for a place among many boxes that are all alike.
 const MOST_VISITS: usize = 256;
 
+/// What a node's area must pass for it to be left to the crown.
 pub fn least_area(items: &[Item]) -> f32 {
     let mut areas: Vec<_> =
         items.iter().step_by(items.len().div_ceil(1024)).map(|item| item.bounds().half_area()).collect();
