@@ -60,6 +60,11 @@ pub struct Curves {
     triangles: usize,
 }
 
+/// A hair's sides are flat. Round normals would lean so far from them that much of the light went into the surface.
+const HAIR_SIDES: usize = 3;
+/// Each curve is turned so much further than the last, so that on the whole their sides face every way, as round ones do.
+const GOLDEN_ANGLE: f32 = 2.399_963;
+
 /// A cubic Bézier segment.
 #[derive(Debug)]
 struct Segment {
@@ -94,7 +99,7 @@ impl Curves {
         // Hairs come by the million and are seen from afar; only stout curves show their facets.
         let length: f32 = points.windows(2).map(|pair| pair[0].distance(pair[1])).sum();
         let (sides, tolerance) = match length / widths[0].max(widths[1]) {
-            100.0.. => (3, 1.0 / 200.0),
+            100.0.. => (HAIR_SIDES, 1.0 / 200.0),
             30.0.. => (8, 1.0 / 500.0),
             _ => (16, 1.0 / 2000.0),
         };
@@ -124,8 +129,13 @@ impl Curves {
         let (mut positions, mut normals, mut uvs) = (Vec::new(), Vec::new(), Vec::new());
         let mut triangles = Vec::with_capacity(self.triangles);
         // Carried from ring to ring, and on to the next segment, so that tubes neither twist nor gape.
-        let (mut tangent, mut side) = (Vec3::Z, Vec3::X);
+        let (mut tangent, mut side, mut end) = (Vec3::Z, Vec3::X, Vec3::NAN);
         for segment in &self.segments {
+            let [first, .., last] = segment.points;
+            if std::mem::replace(&mut end, last).distance(first) > segment.widths[0] {
+                let heading = segment.at(0.0).1.unwrap_or(tangent);
+                side = Quat::from_axis_angle(heading, GOLDEN_ANGLE) * side;
+            }
             triangles.extend(grid_triangles(positions.len(), segment.ring_size(), segment.steps + 1));
             for u in (0..=segment.steps).map(|step| step as f32 / segment.steps as f32) {
                 let (center, heading) = segment.at(u);
@@ -145,7 +155,8 @@ impl Curves {
                         for turns in (0..=sides).map(|corner| (corner % sides) as f32 / sides as f32) {
                             let (sin, cos) = (turns * TAU).sin_cos();
                             let normal = side * cos + tangent.cross(side) * sin;
-                            add(normal * enlarged, normal, 1.0 - (1.0 - 2.0 * turns).abs());
+                            let shading = if sides == HAIR_SIDES { Vec3::ZERO } else { normal };
+                            add(normal * enlarged, shading, 1.0 - (1.0 - 2.0 * turns).abs());
                         }
                     }
                     Section::Ribbon { normals: [first, last] } => {
@@ -157,7 +168,8 @@ impl Curves {
                 }
             }
         }
-        Mesh::new(positions, triangles)?.with_normals(normals)?.with_uvs(uvs)
+        let mesh = Mesh::new(positions, triangles)?.with_uvs(uvs)?;
+        if normals.iter().all(|&normal| normal == Vec3::ZERO) { Ok(mesh) } else { mesh.with_normals(normals) }
     }
 }
 

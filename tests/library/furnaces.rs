@@ -67,3 +67,17 @@ fn so_do_the_shapes_that_pbrt_lacks() {
         assert_near(furnace(0.5, 0.5), 1.0, 0.02 * covered);
     }
 }
+
+#[test]
+fn a_curtain_of_hair_loses_no_light() {
+    let hair = |at: i32| {
+        let x = at as f32 * 0.012;
+        format!(
+            r#""curve" "string type" "cylinder" "float width" 0.01 "point3 P" [{x} -1 0  {x} -0.3 0  {x} 0.3 0  {x} 1 0]"#
+        )
+    };
+    let curtain = Vec::from_iter((-80..80).map(hair)).join(" Shape ");
+    for stout in ["", r#" Shape "curve" "float width" 0.1 "point3 P" [2 0 0  2 0.3 0  2 0.6 0  2 1 0]"#] {
+        assert_near(furnace(r#"Material "diffuse" "rgb reflectance" [1 1 1]"#, &(curtain.clone() + stout)), 1.0, 0.005);
+    }
+}
